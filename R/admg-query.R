@@ -114,7 +114,7 @@ project <- function(graph, latent, call) {
   new_admg(graph$nodes[kept], moved[edges$from], moved[edges$to], edges$kind, graph$note)
 }
 
-# `relation` is a ca_relation of src/core/graph.h.
+# `relation` is a ca_relation of src/core/graph/graph.h.
 find_relatives <- function(graph, nodes, relation, call) {
   graph <- to_admg(graph, call)
   .Call(C_graph_relatives, graph, relation, find_nodes(graph, nodes, call))

@@ -1,6 +1,6 @@
-# The admg class. Readers (R/graph-read*.R) return a draft, and build_admg() checks and finishes it.
+# The admg class. Readers (R/admg-read*.R) return a draft, and build_admg() checks and finishes it.
 
-# An edge's `kind` indexes this. An admg holds the first two; src/core/graph.h shares three.
+# An edge's `kind` indexes this. An admg holds the first two; src/core/graph/graph.h shares three.
 edge_types <- c("->", "<->", "--", "o->", "o-o")
 max_graph_size <- c(nodes = 1e6, edges = 2e7)
 

@@ -1,7 +1,7 @@
 /* Structure that rows and columns carry by construction: copied rows and derived columns. */
 #include "routines.h"
 
-#include "core/copies.h"
+#include "core/model/copies.h"
 #include "r_table.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "core/gaussian.h"
+#include "core/krr/gaussian.h"
 
 static ca_points r_points(SEXP x, const char *name) {
   ca_points points;

@@ -1,5 +1,5 @@
 /* Graphs for R. Each routine takes the list behind an `admg`, whose nodes count from 1. */
-#include "core/graph.h"
+#include "core/graph/graph.h"
 #include "routines.h"
 
 #include <limits.h>

@@ -1,8 +1,8 @@
 /* The choice of vector path, and the dense kernels on R vectors. */
 #include "routines.h"
 
-#include "core/kernels.h"
-#include "core/simd.h"
+#include "core/numeric/kernels.h"
+#include "core/numeric/simd.h"
 
 /* Limits the vector width, unless `limit` is NULL, and returns the width then in use. */
 SEXP call_vector_width(SEXP limit) {

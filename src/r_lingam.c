@@ -1,4 +1,4 @@
-#include "core/lingam.h"
+#include "core/graph/lingam.h"
 #include "routines.h"
 
 #include <limits.h>

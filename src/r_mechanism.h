@@ -2,8 +2,8 @@
 #ifndef CA_R_MECHANISM_H
 #define CA_R_MECHANISM_H
 
-#include "core/flow.h"
-#include "core/panel.h"
+#include "core/domains/panel.h"
+#include "core/flow/flow.h"
 #include "r_support.h"
 
 /* The R side states these limits to users. */

@@ -1,7 +1,7 @@
 #include "routines.h"
 
-#include "core/blend.h"
-#include "core/sampler.h"
+#include "core/model/blend.h"
+#include "core/model/sampler.h"
 #include "r_table.h"
 
 #include <limits.h>

@@ -7,7 +7,7 @@
 #include <Rinternals.h>
 #include <stdint.h>
 
-#include "core/host.h"
+#include "core/base/host.h"
 
 /* Pass as a length to accept any. */
 #define ANY_LENGTH (-1)

@@ -2,8 +2,8 @@
 #ifndef CA_R_TABLE_H
 #define CA_R_TABLE_H
 
-#include "core/derived.h"
-#include "core/factorisation.h"
+#include "core/base/factorisation.h"
+#include "core/model/derived.h"
 #include "r_support.h"
 
 /* From a list of `values` and `weights`. */

@@ -1,8 +1,8 @@
 /* The routines behind learn_mechanism(). */
 #include "routines.h"
 
-#include "core/prior.h"
-#include "core/training.h"
+#include "core/domains/prior.h"
+#include "core/flow/training.h"
 #include "r_mechanism.h"
 
 #include <string.h>

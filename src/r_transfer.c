@@ -1,8 +1,8 @@
 /* The routines that apply a trained mechanism. */
 #include "routines.h"
 
-#include "core/kernels.h"
-#include "core/transfer.h"
+#include "core/numeric/kernels.h"
+#include "core/transfer/transfer.h"
 #include "r_mechanism.h"
 #include "r_table.h"
 

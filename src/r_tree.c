@@ -1,6 +1,6 @@
 #include "routines.h"
 
-#include "core/tree.h"
+#include "core/tree/tree.h"
 #include "r_table.h"
 
 #include <R_ext/Utils.h>

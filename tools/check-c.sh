@@ -13,7 +13,7 @@ on_each() {
 }
 
 sources() {
-  printf '%s\n' src/*.c src/core/*.c "$@"
+  printf '%s\n' src/*.c src/core/*/*.c "$@"
 }
 
 # GCC finds some faults only while it optimises. Between them the two runs cover C23 and C11, with
@@ -34,7 +34,7 @@ tidy() {
 sanitizers() {
   local flags=(-std=gnu11 -O1 -g -fopenmp -fno-omit-frame-pointer -fno-sanitize-recover=all
     "-fsanitize=address,undefined,float-cast-overflow")
-  printf '%s\n' "$PWD"/src/core/*.c | (cd "$work" && on_each gcc "${flags[@]}" -c)
+  printf '%s\n' "$PWD"/src/core/*/*.c | (cd "$work" && on_each gcc "${flags[@]}" -c)
   for test in tools/core-tests/*.c; do
     gcc "${flags[@]}" "$test" "$work"/*.o -llapack -lblas -lm -o "$work/test"
     "$work/test"

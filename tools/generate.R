@@ -51,7 +51,8 @@ write_registration <- function(routines) {
 # The project headers that a file under src/ includes, directly or not.
 included_headers <- function(file, seen = character()) {
   lines <- grep('^#\\s*include "', readLines(file.path("src", file)), value = TRUE)
-  headers <- sub("^[.]/", "", file.path(dirname(file), sub('.*"(.*)".*', "\\1", lines)))
+  headers <- file.path(dirname(file), sub('.*"(.*)".*', "\\1", lines))
+  headers <- gsub("^[.]/|\\w+/[.][.]/", "", headers)
   for (header in headers) {
     if (!header %in% seen) seen <- included_headers(header, c(seen, header))
   }

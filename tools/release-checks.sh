@@ -57,7 +57,7 @@ check_reference_blas() {
 check_cross() {
   local flags=(-O2 -fopenmp -Wall -Wextra -Wpedantic -Werror)
   mkdir -p "$work/arm"
-  for source in src/core/*.c; do
+  for source in src/core/*/*.c; do
     x86_64-w64-mingw32-gcc "${flags[@]}" -c "$source" -o "$work/windows.o"
     aarch64-linux-gnu-gcc "${flags[@]}" -c "$source" -o "$work/arm/$(basename "$source").o"
   done

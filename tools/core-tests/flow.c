@@ -1,10 +1,10 @@
 /* Trains, applies and recombines flows of every kind, at each vector width and on two threads. */
 #include "test_host.h"
 
-#include "../../src/core/kernels.h"
-#include "../../src/core/simd.h"
-#include "../../src/core/training.h"
-#include "../../src/core/transfer.h"
+#include "../../src/core/flow/training.h"
+#include "../../src/core/numeric/kernels.h"
+#include "../../src/core/numeric/simd.h"
+#include "../../src/core/transfer/transfer.h"
 
 enum { MOST_COLUMNS = 16, DOMAINS = 7, MEMBERS = 2, TARGET_ROWS = 3, NEW_ROWS = 1100 };
 

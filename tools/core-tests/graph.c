@@ -1,6 +1,6 @@
 /* Runs every graph routine on random graphs, including cyclic and repeated edges. */
-#include "../../src/core/graph.h"
-#include "../../src/core/rng.h"
+#include "../../src/core/graph/graph.h"
+#include "../../src/core/base/rng.h"
 #include "test_host.h"
 
 static ca_edges random_edges(const ca_host *host, ca_rng *rng, int nodes, int kinds, int acyclic) {

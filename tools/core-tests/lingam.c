@@ -1,8 +1,8 @@
 /* Runs DirectLiNGAM at each vector width, on sizes that leave every remainder. */
-#include "../../src/core/lingam.h"
-#include "../../src/core/kernels.h"
-#include "../../src/core/rng.h"
-#include "../../src/core/simd.h"
+#include "../../src/core/graph/lingam.h"
+#include "../../src/core/base/rng.h"
+#include "../../src/core/numeric/kernels.h"
+#include "../../src/core/numeric/simd.h"
 #include "test_host.h"
 
 /* A standardised chain 0 -> 1 -> ... with skewed errors. */

@@ -1,11 +1,11 @@
 /* Runs the tree, the sampler, the rule search and the blend on random tables. */
 #include "test_host.h"
 
-#include "../../src/core/blend.h"
-#include "../../src/core/copies.h"
-#include "../../src/core/sampler.h"
-#include "../../src/core/simd.h"
-#include "../../src/core/tree.h"
+#include "../../src/core/model/blend.h"
+#include "../../src/core/model/copies.h"
+#include "../../src/core/model/sampler.h"
+#include "../../src/core/numeric/simd.h"
+#include "../../src/core/tree/tree.h"
 
 enum { COLUMNS = 8, SIZE = 1500 };
 

@@ -3,7 +3,7 @@
 #ifndef CA_TEST_HOST_H
 #define CA_TEST_HOST_H
 
-#include "../../src/core/host.h"
+#include "../../src/core/base/host.h"
 
 #include <stdio.h>
 #include <stdlib.h>

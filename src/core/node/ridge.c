@@ -1,0 +1,173 @@
+#include "ridge.h"
+
+#include "../numeric/kernels.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The variances of one kind are drawn toward their geometric mean, and that toward `usual`, which
+ * is shared among the kind's groups and counts as `strength` of them. The pull on a group is
+ * worth `pooling` degrees of freedom. */
+typedef struct {
+  double opening, usual, strength, pooling;
+} hyperprior;
+
+static const hyperprior hyperpriors[CA_KINDS] = {
+    /* The graph vouches for its edges, so their linear effects are barely shrunk. */
+    [CA_KIND_LINEAR] = {1, 3, 3, 2},        [CA_KIND_BEND] = {0.7, 0.1, 1, 1},
+    [CA_KIND_RIPPLE] = {0.1, 0.01, 1, 1},   [CA_KIND_PAIR] = {0.15, 0.03, 1, 1},
+    [CA_KIND_SPREAD] = {0.3, 0.02, 1, 0.5},
+};
+
+/* Without a cap, separated classes or an exact fit would drive a variance to infinity. */
+#define MAX_LOGIT_VARIANCE 30
+#define MAX_VARIANCE 1e9
+#define MIN_VARIANCE 1e-9
+/* A group is dropped if it adds less to the fit, in units of the noise variance. */
+#define MIN_GAIN 1.5
+
+ca_ridge ca_ridge_new(const ca_host *host, int largest_size) {
+  const size_t size = (size_t)largest_size;
+  return (ca_ridge){.gram = CA_NEW(host, double, size *size),
+                    .moment = CA_NEW(host, double, size),
+                    .variances = CA_NEW(host, double, size),
+                    .solution = CA_NEW(host, double, size),
+                    .freedom = CA_NEW(host, double, size),
+                    .inverse = CA_NEW(host, double, size *size),
+                    .factor = CA_NEW(host, double, size)};
+}
+
+static int opens_group(const ca_predictor *predictor, int k) {
+  return k == 0 || predictor->terms[k].group != predictor->terms[k - 1].group;
+}
+
+static int group_end(const ca_predictor *predictor, int first) {
+  int end = first + 1;
+  while (end < predictor->count && !opens_group(predictor, end))
+    end++;
+  return end;
+}
+
+static void count_groups(const ca_predictor *predictor, double *groups) {
+  memset(groups, 0, CA_KINDS * sizeof *groups);
+  for (int k = 0; k < predictor->count; k++)
+    groups[predictor->terms[k].kind] += opens_group(predictor, k);
+}
+
+void ca_ridge_start(ca_ridge *ridge, ca_predictor *predictor, int free) {
+  double groups[CA_KINDS];
+  count_groups(predictor, groups);
+  ridge->predictor = predictor;
+  ridge->free = free;
+  ridge->size = predictor->count + free;
+  for (int k = 0; k < predictor->count; k++) {
+    const ca_term *term = predictor->terms + k;
+    ridge->variances[term->group] = hyperpriors[term->kind].opening / groups[term->kind];
+    predictor->coefficients[k] = 0;
+  }
+}
+
+void ca_ridge_clear(ca_ridge *ridge) {
+  const size_t size = (size_t)ridge->size;
+  memset(ridge->gram, 0, size * size * sizeof *ridge->gram);
+  memset(ridge->moment, 0, size * sizeof *ridge->moment);
+  ridge->total = ridge->rows = 0;
+}
+
+static double penalty(const ca_ridge *ridge, int k) {
+  if (k >= ridge->predictor->count)
+    return 0;
+  const ca_term *term = ridge->predictor->terms + k;
+  return 1 / (ridge->variances[term->group] * term->prior);
+}
+
+/* Builds the inverse factor one row at a time: with M the inverse so far and a the new column of
+ * the equations, the factor's new row is l = M a, and the inverse's is (-l'M, 1) / pivot. */
+static void invert_factor(ca_ridge *ridge) {
+  const size_t size = (size_t)ridge->size;
+  double *l = ridge->factor;
+  memset(ridge->inverse, 0, size * size * sizeof *ridge->inverse);
+  for (size_t k = 0; k < size; k++) {
+    const double *a = ridge->gram + k * size;
+    double *row = ridge->inverse + k * size;
+    ca_crossprod((int)k, 1, (int)k, ridge->inverse, size, a, size, l, size, CA_OVERWRITE);
+    ca_multiply((int)k, 1, (int)k, ridge->inverse, size, l, size, row, size, CA_OVERWRITE);
+    const double diagonal = a[k] + penalty(ridge, (int)k);
+    const double scale = 1 / sqrt(fmax(diagonal - ca_dot(k, l, l), 1e-12 * diagonal + 1e-100));
+    for (size_t j = 0; j < k; j++)
+      row[j] *= -scale;
+    row[k] = scale;
+  }
+}
+
+static void solve_once(ca_ridge *ridge) {
+  const int size = ridge->size;
+  const size_t ld = (size_t)size;
+  double *rotated = ridge->factor;
+  invert_factor(ridge);
+  ca_crossprod(size, 1, size, ridge->inverse, ld, ridge->moment, ld, rotated, ld, CA_OVERWRITE);
+  ca_multiply(size, 1, size, ridge->inverse, ld, rotated, ld, ridge->solution, ld, CA_OVERWRITE);
+  memset(ridge->freedom, 0, ld * sizeof *ridge->freedom);
+  for (size_t k = 0; k < ld; k++)
+    for (size_t j = 0; j <= k; j++)
+      ridge->freedom[j] += ridge->inverse[k * ld + j] * ridge->inverse[k * ld + j];
+  for (int k = 0; k < size; k++)
+    ridge->freedom[k] = fmax(1 - ridge->freedom[k] * penalty(ridge, k), 0);
+  const double left = fmax(ridge->total - ca_dot(ld, rotated, rotated), 1e-12 * ridge->total);
+  ridge->noise = ridge->rows > 0 ? (left + 1e-100) / fmax(ridge->rows - ridge->free, 1) : 1;
+}
+
+static void update_variances(ca_ridge *ridge) {
+  const ca_predictor *predictor = ridge->predictor;
+  double groups[CA_KINDS], typical[CA_KINDS] = {0};
+  count_groups(predictor, groups);
+  for (int k = 0; k < predictor->count; k = group_end(predictor, k))
+    typical[predictor->terms[k].kind] += log(ridge->variances[predictor->terms[k].group]);
+  for (int kind = 0; kind < CA_KINDS; kind++) {
+    const hyperprior prior = hyperpriors[kind];
+    const double usual = log(prior.usual / fmax(groups[kind], 1));
+    typical[kind] = exp((typical[kind] + prior.strength * usual) / (groups[kind] + prior.strength));
+  }
+  const double cap = ridge->rows > 0 ? MAX_VARIANCE : MAX_LOGIT_VARIANCE;
+  for (int first = 0, end; first < predictor->count; first = end) {
+    const ca_term *term = predictor->terms + first;
+    const double pooling = hyperpriors[term->kind].pooling;
+    double squares = pooling * typical[term->kind], freedom = pooling;
+    end = group_end(predictor, first);
+    for (int k = first; k < end; k++) {
+      squares +=
+          ridge->solution[k] * ridge->solution[k] / (ridge->noise * predictor->terms[k].prior);
+      freedom += ridge->freedom[k];
+    }
+    ridge->variances[term->group] = fmin(fmax(squares / freedom, MIN_VARIANCE), cap);
+  }
+}
+
+void ca_ridge_solve(ca_ridge *ridge, int steps) {
+  solve_once(ridge);
+  for (int step = 0; step < steps; step++) {
+    update_variances(ridge);
+    solve_once(ridge);
+  }
+  memcpy(ridge->predictor->coefficients, ridge->solution,
+         (size_t)ridge->predictor->count * sizeof *ridge->solution);
+}
+
+void ca_ridge_prune(ca_ridge *ridge) {
+  ca_predictor *predictor = ridge->predictor;
+  int kept = 0;
+  for (int first = 0, end; first < predictor->count; first = end) {
+    end = group_end(predictor, first);
+    double gain = 0;
+    for (int k = first; k < end; k++)
+      gain += ridge->solution[k] * ridge->solution[k] * ridge->gram[(size_t)k * (ridge->size + 1)];
+    if (predictor->terms[first].kind != CA_KIND_LINEAR && gain < MIN_GAIN * ridge->noise)
+      continue;
+    for (int k = first; k < end; k++, kept++) {
+      predictor->terms[kept] = predictor->terms[k];
+      predictor->coefficients[kept] = predictor->coefficients[k];
+    }
+  }
+  predictor->count = kept;
+  ridge->size = kept + ridge->free;
+}
