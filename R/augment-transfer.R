@@ -25,6 +25,9 @@
 #'   contrastive method cannot smooth.
 #' @param filter `TRUE` or `FALSE`: whether to drop the synthetic rows that the sources' one-class
 #'   support vector machine rejects. By default `TRUE` if the mechanism was learned with one.
+#' @param replicate `TRUE` or `FALSE`: whether `data` is a bootstrap sample. The pull toward the
+#'   sources is then drawn from what they allow, so that replicates show its error. By default
+#'   `TRUE` for the samples of [boot_augmented()].
 #' @inheritParams to_components
 #' @inheritParams learn_mechanism
 #' @return An [augmented] data frame: the real rows, then the synthetic rows, with `.weight`.
@@ -37,8 +40,9 @@
 #' lm(lgaspcar ~ lincomep + lrpmg + lcarpcap, rows, weights = .weight)
 augment_transfer <- function(data, mechanism, size = NULL, lambda = NULL, smooth = NULL,
                              epoch = NULL, filter = NULL, threads = NULL, weights = NULL,
-                             na_action = c("fail", "drop")) {
+                             na_action = c("fail", "drop"), replicate = NULL) {
   call <- rlang::current_env()
+  replicate <- check_flag(replicate %||% !is.null(copy_origins(data)), "replicate")
   mechanism <- validate_mechanism(mechanism)
   smooth <- check_ability(smooth, mechanism$method == "likelihood", 'method = "likelihood"')
   filter <- check_ability(filter, !is.null(mechanism$support), "filter = TRUE")
@@ -53,7 +57,7 @@ augment_transfer <- function(data, mechanism, size = NULL, lambda = NULL, smooth
 
   # Bootstrap replicates would all be pulled toward the sources alike, which hides the error in that
   # pull. So each draws its pull from the prior, with one member, lest the draws average out.
-  draws_prior <- smooth && bootstrap$in_replicate
+  draws_prior <- smooth && replicate
   if (draws_prior) mechanism$members <- sample(mechanism$members, 1L)
   made <- recombine(mechanism, target, table$values, size, smooth, checkpoint, threads, draws_prior)
   if (is.null(made)) cli::cli_abort("{.arg data} lies too far from the sources for this mechanism.")

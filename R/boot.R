@@ -4,6 +4,10 @@
 #' The spread of the replicates then holds both the sampling error and what augmentation adds or
 #' removes. It does not hold the bias that a wrong graph causes.
 #'
+#' Each sample's row names say which real row each of its rows is a copy of, so that the functions
+#' that augment can tell copies from different people with the same answers. `augment` should keep
+#' the row names, as subsetting and [transform()] do.
+#'
 #' @section Mechanism transfer:
 #' Whatever `augment` does not refit is treated as known. If it calls [augment_transfer()] with a
 #' mechanism learned beforehand, the intervals are conditional on that mechanism. To include the
@@ -82,13 +86,10 @@ resampling_units <- function(data, cluster, strata, call) {
   units
 }
 
-# Tells augment_transfer(), inside the user's function, that it is making a replicate.
-bootstrap <- list2env(list(in_replicate = FALSE), parent = emptyenv())
-
 boot_replicate <- function(index, spec) {
-  rlang::local_bindings(in_replicate = TRUE, .env = bootstrap)
   drawn <- lapply(spec$units, function(units) units[sample.int(length(units), replace = TRUE)])
-  rows <- run_augment(spec$augment, take_rows(spec$data, unlist(drawn, use.names = FALSE)), NULL)
+  drawn <- unlist(drawn, use.names = FALSE)
+  rows <- run_augment(spec$augment, mark_copies(take_rows(spec$data, drawn), drawn), NULL)
   unname(compute_statistic(rows, spec$statistic, NULL)[spec$terms])
 }
 

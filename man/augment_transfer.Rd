@@ -14,7 +14,8 @@ augment_transfer(
   filter = NULL,
   threads = NULL,
   weights = NULL,
-  na_action = c("fail", "drop")
+  na_action = c("fail", "drop"),
+  replicate = NULL
 )
 }
 \arguments{
@@ -43,6 +44,10 @@ support vector machine rejects. By default \code{TRUE} if the mechanism was lear
 \item{weights}{A string: the name of a column of survey weights.}
 
 \item{na_action}{A string: \code{"fail"} on missing values, or \code{"drop"} their rows.}
+
+\item{replicate}{\code{TRUE} or \code{FALSE}: whether \code{data} is a bootstrap sample. The pull toward the
+sources is then drawn from what they allow, so that replicates show its error. By default
+\code{TRUE} for the samples of \code{\link[=boot_augmented]{boot_augmented()}}.}
 }
 \value{
 An \link{augmented} data frame: the real rows, then the synthetic rows, with \code{.weight}.

@@ -39,6 +39,11 @@ Resamples the real rows, augments each sample afresh, and computes the statistic
 The spread of the replicates then holds both the sampling error and what augmentation adds or
 removes. It does not hold the bias that a wrong graph causes.
 }
+\details{
+Each sample's row names say which real row each of its rows is a copy of, so that the functions
+that augment can tell copies from different people with the same answers. \code{augment} should keep
+the row names, as subsetting and \code{\link[=transform]{transform()}} do.
+}
 \section{Mechanism transfer}{
 
 Whatever \code{augment} does not refit is treated as known. If it calls \code{\link[=augment_transfer]{augment_transfer()}} with a
