@@ -41,17 +41,6 @@ weigh_rows <- function(columns, real, synthetic, lambda, info) {
   rows
 }
 
-# NULL once the rows were changed. Some verbs carry attributes along regardless, so the
-# description is trusted only while the weights are the ones that it was made for.
-augmentation_info <- function(x) {
-  info <- attr(x, "augmentation", exact = TRUE)
-  if (!is.null(info) && identical(info$weight, .subset2(x, ".weight"))) info
-}
-
-is_synthetic <- function(x, info = augmentation_info(x)) {
-  seq_len(nrow(x)) > nrow(x) - info$n_synthetic
-}
-
 set_lambda <- function(x, lambda, call = caller_env()) {
   info <- augmentation_info(x)
   if (is.null(info)) {
@@ -72,17 +61,4 @@ set_lambda <- function(x, lambda, call = caller_env()) {
   synthetic <- is_synthetic(x, info)
   columns <- .subset(x, names(x) != ".weight")
   weigh_rows(columns, info$weight[!synthetic], info$weight[synthetic], lambda, info)
-}
-
-#' @export
-as.data.frame.augmented <- function(x, ...) {
-  attr(x, "augmentation") <- NULL
-  class(x) <- "data.frame"
-  x
-}
-
-#' @export
-`[.augmented` <- function(x, ...) {
-  x <- as.data.frame(x)
-  NextMethod()
 }
