@@ -8,7 +8,7 @@
 new_independence_tester <- function(table, call) {
   rows <- nrow(table$values)
   variables <- lapply(rlang::set_names(colnames(table$values)), function(name) {
-    describe_variable(table$values[, name], table$columns[[name]]$type)
+    describe_variable(table$values[, name], table$blueprint[[name]]$type)
   })
   root_weight <- sqrt(table$weights)
   function(to, from, given) {

@@ -51,7 +51,8 @@ discover_lingam <- function(data, required = NULL, forbidden = NULL, types = NUL
   order <- .Call(C_lingam_order, scaled$x, correlation, known_precedence(known))
   known <- known[order, order, drop = FALSE]
   effects <- .Call(C_lingam_prune, correlation[order, order, drop = FALSE], nrow(scaled$x), known)
-  edges <- which(effects != 0 | known == edge_required, arr.ind = TRUE, useNames = FALSE)
+  present <- effects != 0 | known == core$edge[["required"]]
+  edges <- which(present, arr.ind = TRUE, useNames = FALSE)
   nodes <- union(varying[order], colnames(table$values))
   note <- sprintf("The graph was estimated by DirectLiNGAM from %d rows.", nrow(scaled$x))
   graph <- new_admg(nodes, edges[, 1], edges[, 2], rep(1L, nrow(edges)), note)
@@ -60,22 +61,18 @@ discover_lingam <- function(data, required = NULL, forbidden = NULL, types = NUL
   graph
 }
 
-# As in src/core/graph/lingam.h.
-edge_required <- 1L
-edge_forbidden <- 2L
-
 edge_knowledge <- function(required, forbidden, columns, call) {
   known <- matrix(0L, length(columns), length(columns), dimnames = list(columns, columns))
   if (!is.null(required)) {
     draft <- read_directed(required, columns, "required", call)
     check_acyclic(draft, call)
-    known[edge_ends(draft)] <- edge_required
+    known[edge_ends(draft)] <- core$edge[["required"]]
   }
   if (!is.null(forbidden)) {
     draft <- read_directed(forbidden, columns, "forbidden", call)
-    both <- format_edges(draft, which(known[edge_ends(draft)] == edge_required))
+    both <- format_edges(draft, which(known[edge_ends(draft)] == core$edge[["required"]]))
     if (length(both)) cli::cli_abort("{.val {both}} {?is/are} required and forbidden.", call = call)
-    known[edge_ends(draft)] <- edge_forbidden
+    known[edge_ends(draft)] <- core$edge[["forbidden"]]
   }
   known
 }
@@ -94,17 +91,17 @@ edge_ends <- function(graph) {
 
 # 1 where the row must precede the column: by a required edge, or as allowed paths run one way.
 known_precedence <- function(known) {
-  if (!any(known == edge_forbidden)) {
+  if (!any(known == core$edge[["forbidden"]])) {
     return(known)
   }
-  reach <- known != edge_forbidden
+  reach <- known != core$edge[["forbidden"]]
   diag(reach) <- TRUE
   for (i in seq_len(ceiling(log2(nrow(known))))) reach <- reach %*% reach > 0
-  (known == edge_required | reach & !t(reach)) + 0L
+  (known == core$edge[["required"]] | reach & !t(reach)) + 0L
 }
 
 lingam_columns <- function(table, known, call) {
-  types <- table$types
+  types <- blueprint_types(table$blueprint)
   unordered <- names(types)[types == "categorical"]
   if (length(unordered)) {
     cli::cli_abort(c(
@@ -112,7 +109,7 @@ lingam_columns <- function(table, known, call) {
       i = "Leave such columns out, or declare them {.val ordered} in {.arg types}."
     ), call = call)
   }
-  is_required <- known == edge_required
+  is_required <- known == core$edge[["required"]]
   stuck <- names(types)[types == "constant" & rowSums(is_required) + colSums(is_required) > 0]
   if (length(stuck)) {
     cli::cli_abort("{.var {stuck}} {?is/are} constant, but in a required edge.", call = call)
@@ -132,7 +129,7 @@ standardise_columns <- function(table, columns) {
   x <- table$values[, columns, drop = FALSE]
   spread <- numeric(length(columns))
   for (j in seq_along(columns)) {
-    levels <- table$columns[[columns[[j]]]]$levels
+    levels <- table$blueprint[[columns[[j]]]]$levels
     values <- if (is.numeric(levels)) levels[x[, j] + 1] else x[, j]
     values <- values - sum(values) / length(values)
     spread[[j]] <- sqrt(crossprod(values) / length(values))

@@ -52,19 +52,19 @@ admg_order <- function(graph, order = NULL) {
 #' @rdname admg_nodes
 #' @export
 admg_parents <- function(graph, nodes) {
-  find_relatives(graph, nodes, 0L, environment())
+  find_relatives(graph, nodes, "parents", environment())
 }
 
 #' @rdname admg_nodes
 #' @export
 admg_ancestors <- function(graph, nodes) {
-  find_relatives(graph, nodes, 1L, environment())
+  find_relatives(graph, nodes, "ancestors", environment())
 }
 
 #' @rdname admg_nodes
 #' @export
 admg_blanket <- function(graph, nodes) {
-  find_relatives(graph, nodes, 2L, environment())
+  find_relatives(graph, nodes, "blanket", environment())
 }
 
 #' @rdname admg_nodes
@@ -114,10 +114,9 @@ project <- function(graph, latent, call) {
   new_admg(graph$nodes[kept], moved[edges$from], moved[edges$to], edges$kind, graph$note)
 }
 
-# `relation` is a ca_relation of src/core/graph/graph.h.
 find_relatives <- function(graph, nodes, relation, call) {
   graph <- to_admg(graph, call)
-  .Call(C_graph_relatives, graph, relation, find_nodes(graph, nodes, call))
+  .Call(C_graph_relatives, graph, core$relation[[relation]], find_nodes(graph, nodes, call))
 }
 
 find_nodes <- function(graph, nodes, call, arg = caller_arg(nodes)) {

@@ -20,7 +20,7 @@ sample_graphs <- function(table, graphs, size, lambda, threads, call) {
 sample_graph <- function(table, graph, size, lead, threads, call) {
   names <- colnames(table$values)
   plan <- plan_with_rules(graph, table, call)
-  given <- vapply(table$columns, given_code, 0L, USE.NAMES = FALSE)
+  given <- vapply(table$blueprint, given_code, 0L, USE.NAMES = FALSE)
   drawn <- .Call(C_sample_graph, table, plan, given, plan$rules, as.integer(size), lead, threads)
   if (!is.null(drawn$unfitted)) {
     cli::cli_abort(
@@ -51,7 +51,7 @@ given_code <- function(column) {
 name_models <- function(codes, table, plan) {
   families <- c("observed values", "ordered logit", "sequential logit", "mean + residual", "")
   models <- families[codes[1L, ] + 1L]
-  models[codes[1L, ] == 1L & table$types == "binary"] <- "logit"
+  models[codes[1L, ] == 1L & blueprint_types(table$blueprint) == "binary"] <- "logit"
   has <- function(bits) bitwAnd(codes[3L, ], bits) > 0L
   mark <- function(where, text) c("", paste0(", ", text))[where + 1L]
   models <- paste0(

@@ -4,7 +4,10 @@ grow_trees <- function(table, graphs, bandwidth_scale, threshold, lambda, call) 
   threshold <- threshold %||% (1e-3 / nrow(table$values))
   bandwidths <- bandwidth_scale * silverman_bandwidths(table)
   limit <- max_rows(ncol(table$values)) %/% length(graphs)
-  trees <- lapply(graphs, grow_tree, table, bandwidths, threshold, limit, call)
+  real <- complete_table(table)$values
+  trees <- lapply(seq_along(graphs), function(k) {
+    grow_tree(graphs[[k]], table, bandwidths, threshold, limit, if (k == 1L) real, call)
+  })
   weight <- unlist(lapply(trees, `[[`, "weight"), use.names = FALSE)
   mass <- sum(weight) / length(graphs)
   report_pruning(mass, lambda, call)
@@ -20,9 +23,10 @@ grow_trees <- function(table, graphs, bandwidth_scale, threshold, lambda, call) 
   )
 }
 
-grow_tree <- function(graph, table, bandwidths, threshold, limit, call) {
+# The columns start with the rows of the matrix `real`.
+grow_tree <- function(graph, table, bandwidths, threshold, limit, real, call) {
   plan <- plan_graph(graph, colnames(table$values))
-  tree <- .Call(C_grow_tree, table, plan, bandwidths, threshold, as.integer(limit))
+  tree <- .Call(C_grow_tree, table, plan, bandwidths, threshold, as.integer(limit), real)
   if (is.null(tree)) {
     cli::cli_abort(c(
       "The tree has more rows than the limit of {format_count(limit)} rows.",
@@ -35,13 +39,15 @@ grow_tree <- function(graph, table, bandwidths, threshold, limit, call) {
 
 # Zero stands for the identity kernel.
 silverman_bandwidths <- function(table) {
-  vapply(seq_along(table$columns), function(j) {
-    type <- table$columns[[j]]$type
-    is_dummy <- type == "binary" && is.numeric(table$frame[[j]])
-    if (!is_dummy && !type %in% c("numeric", "count")) {
+  vapply(seq_along(table$blueprint), function(j) {
+    column <- table$blueprint[[j]]
+    is_dummy <- column$type == "binary" && is.numeric(column$template)
+    x <- table$values[!is.na(table$values[, j]), j]
+    if (!is_dummy && !column$type %in% c("numeric", "count") || length(x) < 2L) {
       return(0)
     }
-    .Call(C_silverman_bandwidth, table$values[, j])
+    spreads <- c(stats::sd(x), stats::IQR(x) / 1.349)
+    (4 / 3 / length(x))^0.2 * if (spreads[[2L]] > 0) min(spreads) else spreads[[1L]]
   }, 0)
 }
 

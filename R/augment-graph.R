@@ -95,7 +95,8 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
     sample_graphs(table, graphs, size, lambda, threads, call)
   }
   made$info$notes <- c(made$info$notes, graph_notes(graphs, table))
-  new_augmented(table, made$columns, made$weight, made$lambda, made$info, method == "sample")
+  real <- complete_table(table)$weights
+  new_augmented(table$blueprint, made$columns, real, made$weight, made$lambda, made$info)
 }
 
 check_enough_rows <- function(table, needed, call = caller_env()) {

@@ -42,7 +42,7 @@ augment_transfer <- function(data, mechanism, size = NULL, lambda = NULL, smooth
                              epoch = NULL, filter = NULL, threads = NULL, weights = NULL,
                              na_action = c("fail", "drop"), replicate = NULL) {
   call <- rlang::current_env()
-  replicate <- check_flag(replicate %||% !is.null(copy_origins(data)), "replicate")
+  replicate <- check_flag(replicate %||% has_copy_marks(data), "replicate")
   mechanism <- validate_mechanism(mechanism)
   smooth <- check_ability(smooth, mechanism$method == "likelihood", 'method = "likelihood"')
   filter <- check_ability(filter, !is.null(mechanism$support), "filter = TRUE")
@@ -59,19 +59,25 @@ augment_transfer <- function(data, mechanism, size = NULL, lambda = NULL, smooth
   # pull. So each draws its pull from the prior, with one member, lest the draws average out.
   draws_prior <- smooth && replicate
   if (draws_prior) mechanism$members <- sample(mechanism$members, 1L)
-  made <- recombine(mechanism, target, table$values, size, smooth, checkpoint, threads, draws_prior)
+  made <- recombine(
+    mechanism, target, table$values, size, smooth, checkpoint, threads, draws_prior,
+    table$blueprint[mechanism$columns]
+  )
   if (is.null(made)) cli::cli_abort("{.arg data} lies too far from the sources for this mechanism.")
   n <- nrow(table$values)
   if (filter) made <- filter_rows(made, mechanism, n)
   kept <- length(made$columns[[1L]]) - n
   lambda <- lambda %||% if (smooth) 750 / (750 + n) else 0.5
+  position <- match(names(table$blueprint), mechanism$columns)
   info <- list(
     method = sprintf("mechanism transfer (%s, %s flow)", mechanism$method, mechanism$flow),
-    models = ifelse(names(table$columns) %in% mechanism$columns, "shared mechanism", "the domain"),
+    models = ifelse(!is.na(position), "shared mechanism", "the domain"),
     notes = transfer_notes(dim(target$values), size, smooth, if (filter) kept)
   )
-  columns <- arrange_columns(made$columns, mechanism, table)
-  new_augmented(table, columns, made$weights, lambda, info, has_real = TRUE)
+  columns <- made$columns[position]
+  # The domain's label has one level.
+  columns[is.na(position)] <- list(integer(n + kept))
+  new_augmented(table$blueprint, columns, table$weights, made$weights, lambda, info)
 }
 
 # A flag that is on by default if the mechanism is able, and cannot be on if it is not.
@@ -121,42 +127,11 @@ transfer_size <- function(size, dimensions, members, smooth, call) {
   as.integer(size)
 }
 
-# Returns `columns`, each with its values from the matrix `leading` first, and the new `weights`.
-recombine <- function(mechanism, target, leading, size, smooth, checkpoint, threads,
-                      draws_prior = FALSE) {
-  flows <- lapply(mechanism$members, member_flow, mechanism = mechanism, checkpoint, smooth)
-  bounds <- if (smooth) plausible_bounds(target$values, mechanism$spread)
-  .Call(C_recombine, flows, target, leading, size, bounds, draws_prior, threads)
-}
-
-# Five standard deviations either side of the mean, and at least the real rows' range. The
-# sources' spread counts as three more rows.
-plausible_bounds <- function(values, spread) {
-  vapply(seq_along(spread), function(j) {
-    x <- values[, j]
-    centre <- sum(x) / length(x)
-    reach <- 5 * sqrt((sum((x - centre)^2) + 3 * spread[[j]]^2) / (length(x) + 2))
-    c(min(x, centre - reach), max(x, centre + reach))
-  }, numeric(2L))
-}
-
 # The first `n` rows are real, and always stay.
 filter_rows <- function(made, mechanism, n) {
   kept <- in_support(mechanism, made$columns)
   kept[seq_len(n)] <- TRUE
   list(columns = lapply(made$columns, `[`, kept), weights = made$weights[kept[-seq_len(n)]])
-}
-
-# The encoded columns in the table's order, each within the range of its type.
-arrange_columns <- function(columns, mechanism, table) {
-  Map(function(real, column, j) {
-    if (is.na(j)) {
-      return(integer(length(columns[[1L]])))
-    }
-    x <- if (column$whole) round(columns[[j]]) else columns[[j]]
-    if (column$type == "count") x <- pmax(x, 0)
-    if (typeof(real) == "integer") pmin(pmax(x, -.Machine$integer.max), .Machine$integer.max) else x
-  }, table$frame, table$columns, match(names(table$columns), mechanism$columns))
 }
 
 transfer_notes <- function(dimensions, size, smooth, kept) {

@@ -1,17 +1,13 @@
 # The result of either method: real rows, then synthetic rows, with weights that sum to n.
 
-# `synthetic` holds one encoded vector for each column, and `weight` the rows' relative weights.
-# With `has_real`, the vectors already start with the real rows, and whole numbers are whole.
-new_augmented <- function(table, synthetic, weight = NULL, lambda, info, has_real = FALSE) {
-  table <- complete_table(table)
-  n <- nrow(table$values)
-  size <- length(synthetic[[1L]]) - has_real * n
+# `columns` holds an encoded vector for each column of the blueprint, real rows first. `real` and
+# `synthetic` are the relative weights of each kind of row.
+new_augmented <- function(blueprint, columns, real, synthetic, lambda, info) {
+  size <- length(columns[[1L]]) - length(real)
   if (size == 0L) lambda <- 0
-  decode <- if (has_real) decode_column else extend_column
-  columns <- Map(decode, table$frame, synthetic, table$columns)
-  info$types <- vapply(table$columns, `[[`, "", "type")
-  info[c("n_real", "n_synthetic")] <- list(n, size)
-  weigh_rows(columns, table$weights, weight, lambda, info)
+  info$types <- blueprint_types(blueprint)
+  info[c("n_real", "n_synthetic")] <- list(length(real), size)
+  weigh_rows(unclass(decode_rows(blueprint, columns)), real, synthetic, lambda, info)
 }
 
 # Rows that would have no weight are left out, so weights are always positive. A `synthetic` of

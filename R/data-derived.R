@@ -1,23 +1,12 @@
-# Structure that data carry by construction: copied rows and derived columns.
-
-# A table's numbers with copies of a row, as in a bootstrap sample, merged into one heavier row.
-# Left apart, a row's twin would leak into its leave-one-out residual.
-merge_copied_rows <- function(table) {
-  original <- .Call(C_find_copies, table)
-  if (!is.null(original)) {
-    table$weights <- as.vector(rowsum(table$weights, original))
-    table$values <- table$values[original == seq_along(original) - 1L, , drop = FALSE]
-    table[c("frame", "rows")] <- NULL
-  }
-  table
-}
+# Columns that are exact functions of others, such as age squared.
 
 # Rules for the columns that are exact functions of those before them in `order`. Each has a
 # `column` and `sources`, all counted from zero.
 find_derived <- function(table, order = seq_len(ncol(table$values)) - 1L) {
   values <- table$values
   if (anyNA(values)) values <- values[stats::complete.cases(values), , drop = FALSE]
-  .Call(C_find_rules, values, order, as.integer(table$types %in% c("ordered", "categorical")))
+  coded <- blueprint_types(table$blueprint) %in% c("ordered", "categorical")
+  .Call(C_find_rules, values, order, as.integer(coded))
 }
 
 rule_columns <- function(rules) {
@@ -57,7 +46,7 @@ plan_with_rules <- function(graph, table, call) {
 # value. And a class that causes a measurement may well separate its values.
 is_binding <- function(rule, table, plan) {
   j <- rule$column + 1L
-  if (rule$form != 1L && is.null(table$columns[[j]]$levels)) {
+  if (rule$form != core$form[["step"]] && is.null(table$blueprint[[j]]$levels)) {
     return(TRUE)
   }
   x <- table$values[!is.na(table$values[, j]), j]
@@ -72,7 +61,8 @@ check_derived_kept <- function(table, plan, columns, call) {
   for (rule in Filter(function(rule) is_binding(rule, table, plan), rules)) {
     j <- rule$column + 1L
     error <- abs(.Call(C_apply_rule, rule, columns) - columns[[j]])
-    if (!isTRUE(all(error <= 1e-5 * diff(range(table$values[, j], na.rm = TRUE))))) {
+    tolerance <- core$rule_tolerance * diff(range(table$values[, j], na.rm = TRUE))
+    if (!isTRUE(all(error <= tolerance))) {
       abort_derived(rule, colnames(table$values), "the tree's rows would break that", call)
     }
   }

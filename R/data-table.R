@@ -1,9 +1,10 @@
 # From a user's data frame to the table that every method works on.
 
-# Returns `frame` (the real rows), `values` (their numbers), `columns` (how to decode them),
-# `types`, `weights` (mean one) and `rows` (their positions in `data`).
+# Returns the `blueprint`, the rows' encoded `values`, their `weights` (mean one), their positions
+# in `data` as `rows`, and for a bootstrap sample their `origins`. Columns that the blueprint
+# `known` has must agree with it, and take their type from it.
 prepare_table <- function(data, columns = NULL, weights = NULL, types = NULL,
-                          na_action = "fail", call = caller_env()) {
+                          na_action = "fail", call = caller_env(), known = NULL) {
   data <- plain_frame(data, call)
   row_weights <- survey_weights(data, weights, call)
   columns <- choose_columns(names(data), columns, weights, call)
@@ -11,21 +12,21 @@ prepare_table <- function(data, columns = NULL, weights = NULL, types = NULL,
   types <- check_types(types, names(data), call)
 
   frame <- .subset(data, columns)
-  for (name in columns) frame[[name]] <- accept_column(frame[[name]], name, call)
+  for (j in seq_along(frame)) frame[[j]] <- accept_column(frame[[j]], columns[[j]], call)
   rows <- usable_rows(frame, row_weights, na_action, data, call)
   if (length(rows) < nrow(data)) frame <- lapply(frame, slice_column, rows)
 
-  encoded <- lapply(columns, function(name) encode_column(frame[[name]], name, types[name], call))
-  values <- .Call(C_bind_columns, lapply(encoded, `[[`, "values"))
-  descriptions <- rlang::set_names(lapply(encoded, `[[`, "column"), columns)
-  dimnames(values) <- list(NULL, columns)
+  blueprint <- Map(function(x, name) {
+    if (is.null(known[[name]])) {
+      classify_column(x, name, types[name], call)
+    } else {
+      inherit_column(x, known[[name]], name, call)
+    }
+  }, frame, columns)
   list(
-    frame = new_frame(frame, length(rows)),
-    values = values,
-    columns = descriptions,
-    types = vapply(descriptions, `[[`, "", "type"),
-    weights = row_weights[rows] / mean(row_weights[rows]),
-    rows = rows
+    blueprint = blueprint, values = encode_rows(blueprint, frame),
+    weights = row_weights[rows] / mean(row_weights[rows]), rows = rows,
+    origins = copy_origins(data)[rows]
   )
 }
 
@@ -40,7 +41,7 @@ plain_frame <- function(data, call = caller_env(), arg = "data") {
   if (is.matrix(data) && !is.null(colnames(data))) data <- as.data.frame(data)
   if (!is.data.frame(data)) abort_argument(data, "a data frame", arg, call)
   columns <- lapply(unclass(data), drop_panel_class)
-  new_frame(columns, .row_names_info(data, 2L))
+  keep_copy_marks(new_frame(columns, .row_names_info(data, 2L)), data)
 }
 
 drop_panel_class <- function(x) {
@@ -155,9 +156,9 @@ complete_table <- function(table) {
     return(table)
   }
   keep <- which(!is.na(rowSums(table$values)))
-  table$frame <- new_frame(lapply(table$frame, slice_column, keep), length(keep))
   table$values <- table$values[keep, , drop = FALSE]
   table$weights <- table$weights[keep] / mean(table$weights[keep])
   table$rows <- table$rows[keep]
+  table$origins <- table$origins[keep]
   table
 }

@@ -25,7 +25,10 @@
 #' try(augment_graph(gss, gss_graph, size = 1e8))
 NULL
 
-limits <- list(rows = 1e7, columns = 1000, levels = 200, cells = 5e8, pillow = 300)
+limits <- list(
+  rows = 1e7, cells = 5e8, columns = core$max_columns, levels = core$max_levels,
+  pillow = core$max_pillow_width
+)
 
 max_rows <- function(columns) {
   min(limits$rows, floor(limits$cells / columns))

@@ -67,7 +67,7 @@ test_components <- function(components, weights) {
   owner <- rep(seq_len(d), each = 2L)
   squares <- crossprod(scores * sqrt(weights))[outer(owner, owner, "<")]^2
   # Under independence each squared correlation has this mean.
-  chance <- 1 / max(1 / sum(weights^2) - 1, 1)
+  chance <- 1 / max(kish_size(weights) - 1, 1)
   c(
     sqrt(min(max(4 * (mean(squares) - chance) / (1 - min(chance, 0.5)), 0), 1)),
     stats::pchisq(sum(squares) / chance, length(squares), lower.tail = FALSE)

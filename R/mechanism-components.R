@@ -71,46 +71,27 @@ is_plain_double <- function(x) {
 
 plain_columns <- function(data, mechanism) {
   columns <- .subset(data, mechanism$columns)
-  plain <- all(vapply(columns, is_plain_double, NA), mechanism$units == "numbers")
+  plain <- all(vapply(columns, is_plain_double, NA)) &&
+    all(vapply(mechanism$blueprint, function(x) describe_unit(x$template), "") == "numbers")
   if (plain && !anyDuplicated(names(data))) columns
 }
 
-# The table of a plain data frame's rows, with `values` in the mechanism's order. The mechanism
-# decides each column's type, since a few rows may well be constant or whole by chance.
+# The table of a plain data frame's rows, with `values` in the mechanism's order.
 read_rows <- function(data, mechanism, weights = NULL, na_action = "fail", also = NULL, call) {
   columns <- mechanism$columns
-  check_matching_columns(data, mechanism, call)
-  types <- rlang::set_names(rep("numeric", length(columns)), columns)
-  data <- new_frame(.subset(data, names(data) %in% c(columns, also, weights)), nrow(data))
-  table <- prepare_table(data, c(columns, also), weights, types, na_action, call)
-  if (!identical(colnames(table$values), columns)) {
-    table$values <- table$values[, columns, drop = FALSE]
-  }
-  reals <- .subset(table$frame, columns)
-  for (j in seq_along(columns)) {
-    x <- bare_values(reals[[j]])
-    if (!is.null(table$columns[[columns[[j]]]]$levels)) table$values[, j] <- x
-    whole <- is.integer(x) || mechanism$whole[[j]] && all(x == round(x))
-    count <- whole && mechanism$counts[[j]] && min(x) >= 0
-    table$columns[[columns[[j]]]] <- list(type = if (count) "count" else "numeric", whole = whole)
-  }
-  table
-}
-
-check_matching_columns <- function(data, mechanism, call) {
-  absent <- setdiff(mechanism$columns, names(data))
+  absent <- setdiff(columns, names(data))
   if (length(absent)) {
     cli::cli_abort(c(
       "{.arg data} does not match the mechanism: {.var {absent}} {?is/are} missing.",
-      suggest_names(absent, setdiff(names(data), mechanism$columns))
+      suggest_names(absent, setdiff(names(data), c(columns, mechanism$domain, mechanism$unused)))
     ), call = call)
   }
-  units <- vapply(.subset(data, mechanism$columns), describe_unit, "")
-  for (j in which(units != mechanism$units)) {
-    cli::cli_abort(
-      "Column {.var {mechanism$columns[j]}} holds {units[j]}, but in the sources it held
-       {mechanism$units[j]}.",
-      call = call
-    )
+  used <- new_frame(.subset(data, names(data) %in% c(columns, also, weights)), nrow(data))
+  table <- prepare_table(keep_copy_marks(used, data), c(columns, also), weights,
+    na_action = na_action, call = call, known = mechanism$blueprint
+  )
+  if (!identical(colnames(table$values), columns)) {
+    table$values <- table$values[, columns, drop = FALSE]
   }
+  table
 }

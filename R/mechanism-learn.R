@@ -90,8 +90,6 @@ learn_mechanism <- function(data, domain = NULL, method = c("likelihood", "contr
   ))
 }
 
-flow_maps <- c("affine", "sigmoidal", "polynomial")
-
 training_defaults <- list(
   likelihood = list(
     layers = 6L, hidden = 15L, ensemble = 8L, learning_rate = 0.02, weight_decay = 0.01,
@@ -112,12 +110,13 @@ training_settings <- function(method, flow, given, call) {
   epochs <- if (is.null(given[["epochs"]])) 0L else count("epochs", 1, 1e5)
   list(
     method = method, flow = flow, epochs = epochs,
-    layers = count("layers", as.integer(contrastive), 64), hidden = count("hidden", 1, 1024),
-    ensemble = count("ensemble", 1, 100), threads = check_threads(given[["threads"]], call),
+    layers = count("layers", as.integer(contrastive), core$max_layers),
+    hidden = count("hidden", 1, core$max_hidden), ensemble = count("ensemble", 1, core$max_members),
+    threads = check_threads(given[["threads"]], call),
     checkpoints = check_checkpoints(given[["checkpoints"]], epochs, contrastive, call),
     learning_rate = rate("learning_rate", 0), weight_decay = rate("weight_decay", 0),
     batch_size = count("batch_size", if (contrastive) 1 else 8, 4096),
-    classifier_hidden = count("classifier_hidden", 1, 1024)
+    classifier_hidden = count("classifier_hidden", 1, core$max_hidden)
   )
 }
 

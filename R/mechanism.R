@@ -1,8 +1,8 @@
 #' A learned mechanism
 #'
 #' [learn_mechanism()] returns a plain list of class `mechanism`. It holds no source rows, except
-#' for the support vectors of a filter. [saveRDS()] keeps it for later sessions and releases. It
-#' carries a checksum, so an edited or damaged one is refused.
+#' for the support vectors of a filter. [saveRDS()] keeps it for later sessions and releases. One
+#' whose parts no longer fit together is refused.
 #'
 #' These elements are there to be read:
 #'
@@ -27,36 +27,10 @@
 #' summary(mechanism)
 NULL
 
-new_mechanism <- function(fields) {
-  fields <- c(list(format = 1L), fields)
-  structure(c(fields, list(checksum = .Call(C_checksum, fields))), class = "mechanism")
-}
-
-# Returns the bare list, whose elements are quicker to reach.
-validate_mechanism <- function(mechanism, call = caller_env()) {
-  if (!inherits(mechanism, "mechanism") || !is.list(mechanism)) {
-    abort_argument(mechanism, "a mechanism from `learn_mechanism()`", "mechanism", call)
-  }
-  fields <- unclass(mechanism)
-  if (rlang::is_scalar_integerish(fields[["format"]]) && isTRUE(fields[["format"]] > 1L)) {
-    cli::cli_abort(
-      "{.arg mechanism} has format {fields$format}: it was edited, or needs a newer causalaug.",
-      call = call
-    )
-  }
-  if (!identical(fields[["checksum"]], .Call(C_checksum, fields[names(fields) != "checksum"]))) {
-    cli::cli_abort(c(
-      "{.arg mechanism} was edited or is corrupt.",
-      i = "Read it again from its file, or make it again with {.fn learn_mechanism}."
-    ), call = call)
-  }
-  fields
-}
-
 flow_shape <- function(mechanism) {
   list(
     columns = length(mechanism$centre), layers = mechanism$layers, hidden = mechanism$hidden,
-    map = match(mechanism$flow, flow_maps) - 1L, glow = mechanism$method == "contrastive"
+    map = core$map[[mechanism$flow]], glow = mechanism$method == "contrastive"
   )
 }
 

@@ -23,8 +23,8 @@ moves for a unit step in each of the first member's components, at the sources' 
 }
 \description{
 \code{\link[=learn_mechanism]{learn_mechanism()}} returns a plain list of class \code{mechanism}. It holds no source rows, except
-for the support vectors of a filter. \code{\link[=saveRDS]{saveRDS()}} keeps it for later sessions and releases. It
-carries a checksum, so an edited or damaged one is refused.
+for the support vectors of a filter. \code{\link[=saveRDS]{saveRDS()}} keeps it for later sessions and releases. One
+whose parts no longer fit together is refused.
 }
 \details{
 These elements are there to be read:

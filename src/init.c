@@ -9,11 +9,9 @@
   { #name, (DL_FUNC)(void (*)(void))call_##name, arity }
 
 static const R_CallMethodDef routines[] = {
-    ROUTINE(checksum, 1),
     ROUTINE(profile_column, 1),
-    ROUTINE(bind_columns, 1),
-    ROUTINE(append_numbers, 3),
-    ROUTINE(find_copies, 1),
+    ROUTINE(kish_size, 1),
+    ROUTINE(resample, 2),
     ROUTINE(find_rules, 3),
     ROUTINE(apply_rule, 2),
     ROUTINE(gaussian_factor, 3),
@@ -43,9 +41,8 @@ static const R_CallMethodDef routines[] = {
     ROUTINE(flow_objective, 3),
     ROUTINE(to_components, 4),
     ROUTINE(from_components, 3),
-    ROUTINE(recombine, 7),
-    ROUTINE(grow_tree, 5),
-    ROUTINE(silverman_bandwidth, 1),
+    ROUTINE(recombine, 8),
+    ROUTINE(grow_tree, 6),
     {NULL, NULL, 0},
 };
 

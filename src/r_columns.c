@@ -1,11 +1,10 @@
-/* The column encoder's passes over whole columns. */
+/* Passes over one whole column, of values or of weights. */
 #include "routines.h"
 
-#include "r_table.h"
+#include "core/base/weights.h"
 
 #include <limits.h>
 #include <math.h>
-#include <string.h>
 
 /* The range, whether all values are whole, and the number of distinct ones up to three. */
 SEXP call_profile_column(SEXP column) {
@@ -34,47 +33,20 @@ SEXP call_profile_column(SEXP column) {
   return profile;
 }
 
-/* One matrix from a list of double vectors. */
-SEXP call_bind_columns(SEXP list) {
-  const ca_host host = r_host(1);
-  int rows;
-  const double *const *columns = r_columns(&host, list, Rf_length(list), &rows);
-  SEXP matrix = Rf_allocMatrix(REALSXP, rows, Rf_length(list));
-  for (int k = 0; k < Rf_length(list) && rows > 0; k++)
-    memcpy(REAL(matrix) + (size_t)k * (size_t)rows, columns[k], (size_t)rows * sizeof(double));
-  return matrix;
+SEXP call_kish_size(SEXP weights) {
+  return Rf_ScalarReal(ca_kish_size(Rf_length(weights), r_doubles(weights, "weights", ANY_LENGTH)));
 }
 
-/* A bare vector of the real numbers and then the synthetic ones, rounded if `whole`. It is of
- * integers if the real ones are and all the others fit. */
-SEXP call_append_numbers(SEXP real, SEXP synthetic, SEXP whole) {
-  if ((TYPEOF(real) != REALSXP && TYPEOF(real) != INTSXP) || TYPEOF(synthetic) != REALSXP)
-    Rf_error("`real` must be numeric, and `synthetic` double.");
-  const int rounds = r_flag(whole, "whole");
-  const R_xlen_t n = Rf_xlength(real), size = Rf_xlength(synthetic);
-  const double *made = REAL_RO(synthetic);
-  if (TYPEOF(real) == INTSXP && rounds) {
-    SEXP result = Rf_allocVector(INTSXP, n + size);
-    int *out = INTEGER(result);
-    R_xlen_t i = 0;
-    for (; i < size && fabs(made[i]) < INT_MAX; i++)
-      out[n + i] = (int)(made[i] + copysign(0.5, made[i]));
-    if (i == size) {
-      PROTECT(result);
-      INTEGER_GET_REGION(real, 0, n, out);
-      UNPROTECT(1);
-      return result;
-    }
-  }
-  SEXP doubles = PROTECT(Rf_coerceVector(real, REALSXP));
-  SEXP result = PROTECT(Rf_allocVector(REALSXP, n + size));
-  double *out = REAL(result);
-  if (n > 0)
-    memcpy(out, REAL_RO(doubles), (size_t)n * sizeof *out);
-  if (size > 0)
-    memcpy(out + n, made, (size_t)size * sizeof *out);
-  for (R_xlen_t i = n; i < n + size && rounds; i++)
-    out[i] = round(out[i]);
-  UNPROTECT(2);
-  return result;
+/* Rows, counted from one and in rising order, each about as often as its weight is due. */
+SEXP call_resample(SEXP weights, SEXP size) {
+  const double *shares = r_doubles(weights, "weights", ANY_LENGTH);
+  if (Rf_length(weights) < 1)
+    Rf_error("`weights` must not be empty.");
+  const int count = r_int(size, "size", 0, INT_MAX);
+  ca_rng rng = ca_rng_stream(r_seed(), 0);
+  SEXP rows = Rf_allocVector(INTSXP, count);
+  ca_resample(&rng, Rf_length(weights), shares, count, INTEGER(rows));
+  for (int i = 0; i < count; i++)
+    INTEGER(rows)[i]++;
+  return rows;
 }

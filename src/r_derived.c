@@ -1,20 +1,9 @@
-/* Structure that rows and columns carry by construction: copied rows and derived columns. */
+/* Columns that are exact functions of others. */
 #include "routines.h"
 
-#include "core/model/copies.h"
 #include "r_table.h"
 
 #include <string.h>
-
-/* For each row its original, counted from zero; NULL if there are no copies. */
-SEXP call_find_copies(SEXP table) {
-  const ca_host host = r_host(1);
-  const ca_table read = r_table(table);
-  SEXP original = PROTECT(Rf_allocVector(INTSXP, read.rows));
-  const int found = ca_find_copies(&host, &read, INTEGER(original));
-  UNPROTECT(1);
-  return found ? original : R_NilValue;
-}
 
 static SEXP rule_to_list(const ca_rule *rule) {
   const char *names[] = {"column", "form", "sources", "numbers", ""};

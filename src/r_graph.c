@@ -157,7 +157,7 @@ SEXP call_graph_order(SEXP graph, SEXP rank) {
 
 SEXP call_graph_relatives(SEXP graph, SEXP relation, SEXP seeds) {
   const named_graph g = read_graph(graph);
-  const ca_relation wanted = (ca_relation)r_int(relation, "relation", 0, CA_RELATIONS - 1);
+  const ca_relation wanted = (ca_relation)r_int(relation, "relation", 0, CA_RELATION_COUNT - 1);
   const char *found = ca_graph_relatives(&g.host, &g.graph, wanted, read_flags(&g, seeds, "seeds"));
   int *nodes = CA_NEW(&g.host, int, g.graph.nodes), count = 0;
   for (int v = 0; v < g.graph.nodes; v++)

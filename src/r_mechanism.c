@@ -4,17 +4,18 @@
 
 ca_flow_shape r_flow_shape(SEXP shape) {
   const int glow = r_flag(r_field(shape, "glow"), "glow");
-  return (ca_flow_shape){r_int(r_field(shape, "columns"), "columns", 2, MOST_COLUMNS),
-                         r_int(r_field(shape, "layers"), "layers", glow, MOST_LAYERS),
-                         r_int(r_field(shape, "hidden"), "hidden", 1, MOST_HIDDEN),
+  return (ca_flow_shape){r_int(r_field(shape, "columns"), "columns", 2, CA_MAX_FLOW_COLUMNS),
+                         r_int(r_field(shape, "layers"), "layers", glow, CA_MAX_LAYERS),
+                         r_int(r_field(shape, "hidden"), "hidden", 1, CA_MAX_HIDDEN),
                          (ca_map)r_int(r_field(shape, "map"), "map", 0, CA_MAP_COUNT - 1), glow};
 }
 
 ca_panel r_panel(SEXP panel) {
   ca_panel result;
   result.values = r_matrix(r_field(panel, "values"), "values", &result.rows, &result.columns);
-  if (result.columns < 2 || result.columns > MOST_COLUMNS || result.rows > MOST_ROWS)
-    Rf_error("`values` must have 2 to %d columns, and at most %d rows.", MOST_COLUMNS, MOST_ROWS);
+  if (result.columns < 2 || result.columns > CA_MAX_FLOW_COLUMNS || result.rows > MOST_ROWS)
+    Rf_error("`values` must have 2 to %d columns, and at most %d rows.", CA_MAX_FLOW_COLUMNS,
+             MOST_ROWS);
   result.weights = r_doubles(r_field(panel, "weights"), "weights", result.rows);
   for (int i = 0; i < result.rows; i++)
     if (result.weights[i] <= 0)

@@ -6,15 +6,11 @@
 #include "core/flow/flow.h"
 #include "r_support.h"
 
-/* The R side states these limits to users. */
-enum {
-  MOST_ROWS = 100000000,
-  MOST_COLUMNS = 100,
-  MOST_LAYERS = 64,
-  MOST_HIDDEN = 1024,
-  MOST_MEMBERS = 100,
-  MOST_CHAINS = 64
-};
+#define CA_MAX_FLOW_COLUMNS 100
+#define CA_MAX_LAYERS 64
+#define CA_MAX_HIDDEN 1024
+#define CA_MAX_MEMBERS 100
+enum { MOST_ROWS = 100000000, MOST_CHAINS = 64 };
 
 /* From a list with `columns`, `layers`, `hidden`, `map` and `glow`. */
 ca_flow_shape r_flow_shape(SEXP shape);

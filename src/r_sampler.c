@@ -74,10 +74,6 @@ SEXP call_sample_graph(SEXP table, SEXP plan, SEXP given, SEXP rules, SEXP size,
   const ca_host host = r_host_for(threads, ((double)problem.table.rows + rows) * columns);
   const ca_given *types = read_given(&host, given, columns);
   const ca_rule *const *by_column = read_rules(&host, rules, &problem);
-  int lead_rows, lead_columns;
-  const double *leading = r_matrix(lead, "lead", &lead_rows, &lead_columns);
-  if (lead_columns != columns)
-    Rf_error("`lead` must have the table's columns.");
   const uint64_t seed = r_seed();
 
   const char *names[] = {"columns", "models", "unfitted", "impossible", ""};
@@ -88,11 +84,7 @@ SEXP call_sample_graph(SEXP table, SEXP plan, SEXP given, SEXP rules, SEXP size,
     SET_VECTOR_ELT(result, 2, Rf_ScalarInteger(unfitted + 1));
   } else {
     double **arrays = CA_NEW(&host, double *, columns);
-    SET_VECTOR_ELT(result, 0, r_new_columns(columns, (R_xlen_t)lead_rows + rows, arrays));
-    for (size_t k = 0; k < (size_t)columns && lead_rows > 0; k++) {
-      memcpy(arrays[k], leading + k * lead_rows, lead_rows * sizeof *leading);
-      arrays[k] += lead_rows;
-    }
+    SET_VECTOR_ELT(result, 0, r_new_columns(lead, columns, rows, arrays));
     SET_VECTOR_ELT(result, 1, describe_models(&network));
     const int impossible = ca_sample_network(&host, &network, rows, ~seed, arrays);
     if (impossible >= 0)

@@ -1,12 +1,12 @@
 #include "r_table.h"
 
-#define MAX_COLUMNS 1000
+#include <string.h>
 
 ca_table r_table(SEXP table) {
   ca_table read;
   read.values = r_matrix_with_na(r_field(table, "values"), "values", &read.rows, &read.columns);
-  if (read.rows < 1 || read.columns < 1 || read.columns > MAX_COLUMNS)
-    Rf_error("`values` must have rows, and from 1 to %d columns.", MAX_COLUMNS);
+  if (read.rows < 1 || read.columns < 1 || read.columns > CA_MAX_COLUMNS)
+    Rf_error("`values` must have rows, and from 1 to %d columns.", CA_MAX_COLUMNS);
   read.weights = r_doubles(r_field(table, "weights"), "weights", read.rows);
   for (int i = 0; i < read.rows; i++)
     if (read.weights[i] <= 0)
@@ -67,14 +67,18 @@ const double **r_columns(const ca_host *host, SEXP list, int columns, int *rows)
   return arrays;
 }
 
-SEXP r_new_columns(int columns, R_xlen_t rows, double **arrays) {
-  /* R grows its heap in small steps, with a full collection at each. One request for the whole,
-   * never touched and soon collected, makes it grow at once. */
-  if ((double)columns * (double)rows > 1e6)
-    Rf_allocVector(REALSXP, columns * rows);
+SEXP r_new_columns(SEXP real, int columns, R_xlen_t rows, double **arrays) {
+  int first = 0, width = columns;
+  const double *values = real == R_NilValue ? NULL : r_matrix(real, "real", &first, &width);
+  if (width != columns)
+    Rf_error("`real` must have %d columns.", columns);
   SEXP list = PROTECT(Rf_allocVector(VECSXP, columns));
-  for (int column = 0; column < columns; column++)
-    arrays[column] = REAL(SET_VECTOR_ELT(list, column, Rf_allocVector(REALSXP, rows)));
+  for (int column = 0; column < columns; column++) {
+    double *out = REAL(SET_VECTOR_ELT(list, column, Rf_allocVector(REALSXP, first + rows)));
+    if (first > 0)
+      memcpy(out, values + (size_t)column * (size_t)first, (size_t)first * sizeof *out);
+    arrays[column] = out + first;
+  }
   UNPROTECT(1);
   return list;
 }

@@ -14,7 +14,8 @@ ca_factorisation r_factorisation(const ca_host *host, SEXP table, SEXP plan);
 ca_rule r_rule(SEXP rule, int columns);
 /* From a list of `columns` double vectors, all of one length. */
 const double **r_columns(const ca_host *host, SEXP list, int columns, int *rows);
-/* An unprotected list of double vectors; `arrays` receives their data. */
-SEXP r_new_columns(int columns, R_xlen_t rows, double **arrays);
+/* An unprotected list of double vectors that start with the rows of the matrix `real`, unless that
+ * is NULL, and have room for `rows` more. `arrays` receives where that room starts. */
+SEXP r_new_columns(SEXP real, int columns, R_xlen_t rows, double **arrays);
 
 #endif

@@ -44,7 +44,7 @@ static ca_training read_objective(SEXP settings, const ca_panel *panel) {
   return (ca_training){.method = shape.glow ? CA_CONTRASTIVE : CA_LIKELIHOOD,
                        .shape = shape,
                        .classifier_hidden = r_int(r_field(settings, "classifier_hidden"),
-                                                  "classifier_hidden", 1, MOST_HIDDEN)};
+                                                  "classifier_hidden", 1, CA_MAX_HIDDEN)};
 }
 
 static void read_schedule(SEXP settings, ca_training *t) {
@@ -98,7 +98,7 @@ SEXP call_train_flows(SEXP panel, SEXP settings, SEXP unmixing, SEXP report) {
     training.unmixing = r_doubles(unmixing, "unmixing", (R_xlen_t)rows.columns * rows.columns);
   if (!Rf_isFunction(report))
     Rf_error("`report` must be a function.");
-  const int members = r_int(r_field(settings, "ensemble"), "ensemble", 1, MOST_MEMBERS);
+  const int members = r_int(r_field(settings, "ensemble"), "ensemble", 1, CA_MAX_MEMBERS);
   const ca_host host = r_host(r_int(r_field(settings, "threads"), "threads", 1, INT32_MAX));
   training.report = report_to_r;
   training.listener = report;

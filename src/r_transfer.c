@@ -1,6 +1,7 @@
 /* The routines that apply a trained mechanism. */
 #include "routines.h"
 
+#include "core/base/support.h"
 #include "core/numeric/kernels.h"
 #include "core/transfer/transfer.h"
 #include "r_mechanism.h"
@@ -42,15 +43,15 @@ static ca_member read_member(const ca_host *host, SEXP member, int columns) {
 
 typedef struct {
   int rows, count, finite;
-  const double *columns[MOST_COLUMNS];
+  const double *columns[CA_MAX_FLOW_COLUMNS];
 } column_set;
 
 /* From a double matrix, or a list of double vectors, which spares a copy of a large data frame. */
 static column_set read_columns(SEXP x) {
   const int listed = TYPEOF(x) == VECSXP;
   const R_xlen_t count = listed ? Rf_xlength(x) : Rf_isMatrix(x) ? Rf_ncols(x) : 0;
-  if (count < 1 || count > MOST_COLUMNS)
-    Rf_error("The rows must be a matrix or list of 1 to %d columns.", MOST_COLUMNS);
+  if (count < 1 || count > CA_MAX_FLOW_COLUMNS)
+    Rf_error("The rows must be a matrix or list of 1 to %d columns.", CA_MAX_FLOW_COLUMNS);
   const R_xlen_t rows = listed ? Rf_xlength(VECTOR_ELT(x, 0)) : Rf_nrows(x);
   column_set set = {.rows = (int)rows, .count = (int)count, .finite = 1};
   for (int j = 0; j < count; j++) {
@@ -88,16 +89,16 @@ SEXP call_from_components(SEXP member, SEXP components, SEXP threads) {
   const ca_member flow = read_member(&host, member, given.count);
   if (!given.finite)
     return R_NilValue;
-  double *pointers[MOST_COLUMNS];
-  SEXP result = PROTECT(r_new_columns(given.count, given.rows, pointers));
+  double *pointers[CA_MAX_FLOW_COLUMNS];
+  SEXP result = PROTECT(r_new_columns(R_NilValue, given.count, given.rows, pointers));
   ca_from_components(&host, &flow, given.rows, given.columns, pointers);
   UNPROTECT(1);
   return result;
 }
 
 static const ca_member *read_ensemble(const ca_host *host, SEXP members, int columns) {
-  if (TYPEOF(members) != VECSXP || Rf_xlength(members) < 1 || Rf_xlength(members) > MOST_MEMBERS)
-    Rf_error("`members` must be a list of 1 to %d members.", MOST_MEMBERS);
+  if (TYPEOF(members) != VECSXP || Rf_xlength(members) < 1 || Rf_xlength(members) > CA_MAX_MEMBERS)
+    Rf_error("`members` must be a list of 1 to %d members.", CA_MAX_MEMBERS);
   ca_member *result = CA_NEW(host, ca_member, Rf_xlength(members));
   for (int m = 0; m < Rf_length(members); m++) {
     result[m] = read_member(host, VECTOR_ELT(members, m), columns);
@@ -116,30 +117,27 @@ static int has_equal_weights(const ca_panel *panel) {
   return 1;
 }
 
-/* A list of `columns`, each with its `leading` values first, and of the new rows' `weights` unless
+/* A list of `columns`, each with its `real` values first, and of the new rows' `weights` unless
  * those are equal. NULL if a new value is not finite. It goes through all combinations if `size` is
- * enough for them. */
-SEXP call_recombine(SEXP members, SEXP target, SEXP leading, SEXP size, SEXP bounds,
+ * enough for them. `supports`, unless NULL, gives for each column its least and greatest value and
+ * whether it is whole. */
+SEXP call_recombine(SEXP members, SEXP target, SEXP real, SEXP size, SEXP bounds, SEXP supports,
                     SEXP draws_prior, SEXP threads) {
   const ca_panel rows = r_panel(target);
   const int wanted = r_int(size, "size", 0, MOST_ROWS);
   const ca_host host = r_host_for(threads, ((double)rows.rows + wanted) * rows.columns);
   const ca_member *ensemble = read_ensemble(&host, members, rows.columns);
-  double *pointers[MOST_COLUMNS];
+  double *pointers[CA_MAX_FLOW_COLUMNS];
   ca_recombination request = {.size = wanted, .columns = pointers};
   if (bounds != R_NilValue)
     request.bounds = r_doubles(bounds, "bounds", 2 * (R_xlen_t)rows.columns);
   const double combinations = round(pow(rows.rows, rows.columns));
   request.combinations = combinations <= request.size ? (int)combinations : 0;
-  const column_set first = read_columns(leading);
-  if (first.count != rows.columns)
-    Rf_error("`leading` must have the target's columns.");
+  const double *allowed =
+      supports == R_NilValue ? NULL : r_doubles(supports, "supports", 3 * (R_xlen_t)rows.columns);
   const char *names[] = {"columns", "weights", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  SET_VECTOR_ELT(result, 0, r_new_columns(rows.columns, first.rows + request.size, pointers));
-  for (int j = 0; j < rows.columns; j++)
-    for (int i = 0; i < first.rows; i++)
-      *pointers[j]++ = first.columns[j][i];
+  SET_VECTOR_ELT(result, 0, r_new_columns(real, rows.columns, request.size, pointers));
   if (request.combinations && !has_equal_weights(&rows))
     request.weights = REAL(SET_VECTOR_ELT(result, 1, Rf_allocVector(REALSXP, request.size)));
   request.draws_prior = r_flag(draws_prior, "draws_prior");
@@ -149,5 +147,8 @@ SEXP call_recombine(SEXP members, SEXP target, SEXP leading, SEXP size, SEXP bou
   for (int j = 0; j < rows.columns && !request.bounds; j++)
     if (!ca_all_within((size_t)request.size, pointers[j], -DBL_MAX, DBL_MAX))
       return R_NilValue;
+  for (int j = 0; j < rows.columns && allowed; j++, allowed += 3)
+    ca_keep_within((ca_support){allowed[0], allowed[1], allowed[2] != 0}, request.size,
+                   pointers[j]);
   return result;
 }

@@ -4,11 +4,9 @@
 
 #include "r_support.h"
 
-SEXP call_checksum(SEXP x);
 SEXP call_profile_column(SEXP column);
-SEXP call_bind_columns(SEXP list);
-SEXP call_append_numbers(SEXP real, SEXP synthetic, SEXP whole);
-SEXP call_find_copies(SEXP table);
+SEXP call_kish_size(SEXP weights);
+SEXP call_resample(SEXP weights, SEXP size);
 SEXP call_find_rules(SEXP values, SEXP order, SEXP coded);
 SEXP call_apply_rule(SEXP rule, SEXP columns);
 SEXP call_gaussian_factor(SEXP x, SEXP tolerance, SEXP max_rank);
@@ -39,9 +37,8 @@ SEXP call_train_flows(SEXP panel, SEXP settings, SEXP unmixing, SEXP report);
 SEXP call_flow_objective(SEXP panel, SEXP settings, SEXP parameters);
 SEXP call_to_components(SEXP member, SEXP values, SEXP with_log_det, SEXP threads);
 SEXP call_from_components(SEXP member, SEXP components, SEXP threads);
-SEXP call_recombine(SEXP members, SEXP target, SEXP leading, SEXP size, SEXP bounds,
+SEXP call_recombine(SEXP members, SEXP target, SEXP real, SEXP size, SEXP bounds, SEXP supports,
                     SEXP draws_prior, SEXP threads);
-SEXP call_grow_tree(SEXP table, SEXP plan, SEXP bandwidths, SEXP threshold, SEXP limit);
-SEXP call_silverman_bandwidth(SEXP column);
+SEXP call_grow_tree(SEXP table, SEXP plan, SEXP bandwidths, SEXP threshold, SEXP limit, SEXP real);
 
 #endif

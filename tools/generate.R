@@ -1,5 +1,5 @@
 # Rewrites the files that follow from the sources: src/Makevars, src/routines.h, src/init.c,
-# NAMESPACE and man/. Run it from the package root: Rscript tools/generate.R
+# R/core.R, NAMESPACE and man/. Run it from the package root: Rscript tools/generate.R
 #
 # A function `SEXP call_name(SEXP ...)` in src/r_*.c becomes `.Call(C_name, ...)` in R.
 
@@ -72,6 +72,34 @@ write_makevars <- function() {
   ), "src/Makevars")
 }
 
+# R reads `#define CA_MAX_LEVELS` as `core$max_levels`, and the enum `ca_form` as `core$form`, a
+# vector named by its values. Only those that R/ mentions are written.
+write_constants <- function() {
+  headers <- unlist(lapply(file.path("src", sorted_files("[.]h$")), readLines))
+  text <- gsub("(?s)/[*].*?[*]/", "", paste(headers, collapse = "\n"), perl = TRUE)
+  find <- function(pattern) regmatches(text, gregexec(pattern, text))[[1L]]
+  numbers <- find("#define CA_(\\w+) ([0-9.e-]+)\n")
+  enums <- find("typedef enum [{]([^}]*)[}] ca_(\\w+);")
+  values <- c(numbers[3L, ], mapply(enum_as_r, enums[2L, ], enums[3L, ]))
+  names(values) <- c(tolower(numbers[2L, ]), enums[3L, ])
+  code <- unlist(lapply(setdiff(list.files("R", full.names = TRUE), "R/core.R"), readLines))
+  used <- unlist(regmatches(code, gregexpr("(?<=\\bcore[$])\\w+", code, perl = TRUE)))
+  used <- sort(unique(used), method = "radix")
+  stopifnot(used %in% names(values))
+  entries <- paste0("  ", used, " = ", values[used], collapse = ",\n")
+  lines <- c(paste("#", notice), "", "core <- list(", strsplit(entries, "\n")[[1L]], ")")
+  write_if_changed(lines, "R/core.R")
+}
+
+enum_as_r <- function(body, type) {
+  members <- trimws(strsplit(body, ",")[[1L]])
+  first <- if (grepl("=", members[[1L]])) as.integer(sub(".*=", "", members[[1L]])) else 0L
+  names <- sub(paste0("^ca_(", type, "_)?"), "", tolower(sub(" *=.*", "", members)))
+  entries <- sprintf("%s = %dL", names, seq_along(names) - 1L + first)[!endsWith(names, "count")]
+  paste0("c(\n", paste0("    ", entries, collapse = ",\n"), "\n  )")
+}
+
+write_constants()
 write_registration(find_routines())
 write_makevars()
 if (!"--c-only" %in% commandArgs(TRUE)) roxygen2::roxygenise(load_code = "source")

@@ -38,8 +38,10 @@ routine_examples <- quote({
   mechanism <- learn_mechanism(panel, "site", layers = 1, hidden = 2, epochs = 1, ensemble = 1)
   from_components(mechanism, to_components(mechanism, panel[1:4, ]))
   augment_transfer(panel[1:6, ], mechanism, size = 20)
+  check_mechanism(mechanism, panel)
 
   # Routines that only tests call.
+  .Call(C_resample, c(1, 2), 3L)
   .Call(C_vector_width, 64L)
   .Call(C_matrix_product, diag(2), diag(2), 0L, diag(2))
   .Call(C_exp_or_log, 1, TRUE)

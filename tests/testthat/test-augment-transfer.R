@@ -44,12 +44,14 @@ test_that("sampled rows draw each component independently, by weight", {
   expect_equal(rows$.weight[1:2], c(0.25, 0.75))
 })
 
-test_that("weights equal repeated rows", {
+test_that("weights equal a bootstrap's copies", {
+  copy <- function(data, rows) mark_copies(data[rows, ], rows)
   weighted <- transform(target, w = c(3, 1, 2, 1, 1))
-  repeated <- target[rep(1:5, weighted$w), ]
+  repeated <- copy(target, rep(1:5, weighted$w))
   for (smooth in c(FALSE, TRUE)) {
     run <- function(...) {
-      rows <- withr::with_seed(6, synthetic_part(augment_transfer(..., linear, smooth = smooth)))
+      withr::local_seed(6)
+      rows <- synthetic_part(augment_transfer(..., linear, smooth = smooth, replicate = FALSE))
       cbind(as.matrix(rows[2:4]), proportions(rows$.weight))
     }
     expect_equal(run(weighted, weights = "w"), run(repeated), ignore_attr = TRUE)
@@ -61,7 +63,7 @@ test_that("weights equal repeated rows", {
   learn <- function(...) to_components(withr::with_seed(7, quick_mechanism(...)), target)
   expect_equal(
     learn(cbind(sources, counts), weights = "counts"),
-    learn(sources[rep(seq_along(counts), counts), ])
+    learn(copy(sources, rep(seq_along(counts), counts)))
   )
 })
 
@@ -153,7 +155,7 @@ test_that("the filter keeps the rows that e1071 accepts", {
 test_that("bad targets are refused with the cause", {
   refuse <- function(x, pattern) expect_error(augment_transfer(x, linear), pattern)
   refuse(setNames(target, c("site", "a", "B", "c")), "`b` is missing.*`B`")
-  refuse(transform(target, b = letters[1:5]), "`b` holds values that are not numeric")
+  refuse(transform(target, b = letters[1:5]), "`b` holds categories, but held numbers")
   refuse(transform(target, b = Sys.Date() + 1:5), "`b` holds dates")
   refuse(transform(target, b = c(NA, 1:4)), "NA.*`b` \\(1\\)")
   refuse(transform(target, b = Inf), "`b` has infinite")
@@ -177,7 +179,7 @@ test_that("random panels give finite rows, with weights that sum to n", {
     data$b[data$site == "site2"] <- 0
     method <- sample(c("likelihood", "contrastive"), 1)
     epochs <- if (method == "contrastive" || i %% 2) 5
-    mechanism <- suppressMessages(quick_mechanism(data, method, sample(flow_maps, 1),
+    mechanism <- suppressMessages(quick_mechanism(data, method, sample(names(core$map), 1),
       epochs = epochs
     ))
     real <- data[sample(which(data$site == sample(data$site, 1)), sample(2:8, 1), TRUE), ]

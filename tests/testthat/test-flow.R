@@ -1,7 +1,7 @@
 objective_at <- function(flow, d, glow) {
   panel <- new_panel(matrix(rnorm(13 * d, sd = 3), 13), runif(13, 0.5, 2), rep(1:3, c(4, 6, 3)))
   settings <- list(classifier_hidden = 2L, shape = list(
-    columns = d, layers = 2L, hidden = 3L, map = match(flow, flow_maps) - 1L, glow = glow
+    columns = d, layers = 2L, hidden = 3L, map = core$map[[flow]], glow = glow
   ))
   structure(
     function(parameters) .Call(C_flow_objective, panel, settings, parameters),
@@ -15,7 +15,7 @@ central_differences <- function(f, x, step = 1e-6) {
   })
 }
 
-for (flow in flow_maps) {
+for (flow in names(core$map)) {
   test_that(sprintf("every gradient of the %s flow agrees with finite differences", flow), {
     withr::local_seed(1)
     cases <- expand.grid(width = vector_widths(), d = c(2L, 5L, 9L), glow = c(FALSE, TRUE))
@@ -46,7 +46,7 @@ for (flow in flow_maps) {
   })
 }
 
-for (flow in flow_maps) {
+for (flow in names(core$map)) {
   test_that(sprintf("the %s flow's log-determinant is that of its Jacobian", flow), {
     withr::local_seed(3)
     data <- simulate_panel(mix = mix_with_bend)

@@ -153,17 +153,27 @@ test_that("augmenting lowers a wide regression's test error", {
   expect_lt(mean(ratios), 0.85)
 })
 
-test_that("copies of a row count as one heavier row", {
+test_that("a bootstrap's copies of a row count as one heavier row", {
   withr::local_seed(12)
   data <- data.frame(x = rnorm(30), y = rnorm(30), times = rep(1:3, 10))
-  copied <- data[rep(1:30, data$times), 1:2]
+  origins <- rep(1:30, data$times)
+  copied <- transform(mark_copies(data[origins, ], origins)[1:2], x = x + 0)
   expect_equal(
     withr::with_seed(1, draw(copied, y ~ x, 500))[1:2],
     withr::with_seed(1, draw(data, y ~ x, 500, weights = "times"))[1:2],
     ignore_attr = TRUE
   )
-  coins <- prepare_table(data.frame(a = rbinom(200, 1, 0.5), b = rpois(200, 2)))
-  expect_equal(nrow(merge_copied_rows(coins)$values), 200)
+  copied$x[3] <- 9
+  expect_equal(nrow(merge_copied_rows(prepare_table(copied))$values), 31)
+})
+
+test_that("different people with the same answers are not copies", {
+  withr::local_seed(12)
+  drinks <- rbinom(1000, 1, 0.5)
+  data <- data.frame(drinks, replicate(3, drinks * rlnorm(1000)))
+  made <- draw(data, list(X1 ~ drinks, X2 ~ drinks + X1, X3 ~ drinks + X1 + X2))
+  expect_equal(mean(made$drinks), mean(drinks), tolerance = 0.01)
+  expect_lt(mean(made$X1[made$drinks == 0] > 0), 0.01)
 })
 
 test_that("a list of graphs shares the rows equally", {

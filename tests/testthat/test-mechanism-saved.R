@@ -24,14 +24,22 @@ damages <- list(
   function(x) if (is.character(x)) paste0(x, "x") else x + 1L, function(x) "text"
 )
 
-test_that("mechanisms saved by the first release still give the same rows", {
+test_that("mechanisms saved in format 1 keep their components and their columns' types", {
   for (saved in readRDS(test_path("fixtures", "mechanisms-format-1.rds"))) {
     components <- to_components(saved$mechanism, saved$target)
     expect_equal(components, saved$components, tolerance = 1e-9)
-    rows <- withr::with_seed(1, augment_transfer(saved$target, saved$mechanism, size = 20))
-    expect_equal(as.data.frame(rows), saved$rows, tolerance = 1e-8)
+    expect_equal(from_components(saved$mechanism, components), saved$target[-1], ignore_attr = TRUE)
+    rows <- augment_transfer(saved$target, saved$mechanism, size = 20)
+    expect_identical(lapply(rows, class), lapply(saved$rows, class))
     expect_output(print(summary(saved$mechanism)), "Loadings")
   }
+  old <- saved$mechanism
+  old[c("units", "whole", "counts")] <- list(
+    c("dates", "durations in hours", "numbers"), c(TRUE, FALSE, TRUE), c(FALSE, FALSE, TRUE)
+  )
+  blueprint <- validate_mechanism(old)$blueprint
+  expect_identical(unname(sapply(blueprint, function(x) describe_unit(x$template))), old$units)
+  expect_identical(unname(blueprint_types(blueprint)), c("numeric", "numeric", "count"))
 })
 
 test_that("a mechanism is plain data, and survives binary and text files", {
@@ -60,23 +68,20 @@ test_that("a saved mechanism gives the same rows in a new process", {
   expect_identical(readRDS(file), withr::with_seed(3, augment_transfer(target, mechanism)))
 })
 
-test_that("any edit of a mechanism is refused", {
-  withr::local_seed(4)
-  messages <- lapply(leaf_paths(mechanism), function(path) {
-    edited <- replace_leaf(mechanism, path, sample(damages[-1], 1)[[1]])
-    if (!identical(edited, mechanism)) {
-      tryCatch(class(augment_transfer(target, edited)), error = conditionMessage)
+test_that("a mechanism whose parts do not fit together is refused", {
+  for (field in setdiff(names(mechanism), c("checkpoints", "support", "unused"))) {
+    for (value in list(NULL, list(list()))) {
+      edited <- replace(mechanism, field, list(value))
+      expect_error(augment_transfer(target, edited), "edited or is corrupt", info = field)
     }
-  })
-  expect_match(unlist(messages), "edited")
-  edited <- mechanism
-  edited$members[[2]]$parameters[7] <- 1.001 * edited$members[[2]]$parameters[7]
+  }
+  edited <- replace(mechanism, "scale", list(mechanism$scale[-1]))
   expect_error(to_components(edited, target), "edited or is corrupt")
   expect_error(from_components(edited, diag(3)), "edited or is corrupt")
   expect_error(check_mechanism(edited, target), "edited or is corrupt")
   expect_error(print(edited), "edited or is corrupt")
   expect_error(print(structure(list(), class = "mechanism")), "edited or is corrupt")
-  expect_error(print(replace(mechanism, "format", 2L)), "newer causalaug")
+  expect_error(print(replace(mechanism, "format", 3L)), "newer causalaug")
 })
 
 test_that("the C routines check their arguments themselves", {
@@ -91,7 +96,7 @@ test_that("the C routines check their arguments themselves", {
   calls <- list(
     list(C_to_components, list(flow, few$values, TRUE, 1L)),
     list(C_from_components, list(flow, few$values, 1L)),
-    list(C_recombine, list(list(flow), few, few$values, 70L, rep(c(-9, 9), 3), FALSE, 1L)),
+    list(C_recombine, list(list(flow), few, few$values, 70L, rep(c(-9, 9), 3), NULL, FALSE, 1L)),
     list(C_unmix, list(rows, diag(3))),
     list(C_fit_chains, list(rows, c(diag(3)), 1L)),
     list(C_train_flows, list(rows, settings, diag(3), identity)),

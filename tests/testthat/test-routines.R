@@ -51,8 +51,7 @@ for (name in names(valid_calls)) {
         types = all(refused(wrong_types(arguments[[i]]))),
         contents = any(refused(spoiled_versions(arguments[[i]], wrong_contents)))
       )
-      # Any object has a checksum.
-      expect_identical(outcome, c(types = TRUE, contents = TRUE) & name != "checksum", info = i)
+      expect_identical(outcome, c(types = TRUE, contents = TRUE), info = i)
     }
   })
 }

@@ -2,7 +2,6 @@
 #include "test_host.h"
 
 #include "../../src/core/model/blend.h"
-#include "../../src/core/model/copies.h"
 #include "../../src/core/model/sampler.h"
 #include "../../src/core/numeric/simd.h"
 #include "../../src/core/tree/tree.h"
@@ -83,7 +82,6 @@ int main(void) {
       pillows[column] = (ca_pillow){ca_rng_below(&rng, column + 1), order};
     const ca_factorisation problem = {random_table(&host, &rng, sizes[round % 6], round % 5 == 0),
                                       order, pillows};
-    CHECK(!ca_find_copies(&host, &problem.table, CA_NEW(&host, int, problem.table.rows)));
     check_tree(&host, &problem);
     check_sampler(&host, &problem);
     test_release();

@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+#define CA_MAX_COLUMNS 1000
+
 /* Column-major values, NaN where missing, with a positive weight for each row. */
 typedef struct {
   int rows, columns;

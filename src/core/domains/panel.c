@@ -1,5 +1,6 @@
 #include "panel.h"
 
+#include "../base/weights.h"
 #include "../numeric/kernels.h"
 
 #include <math.h>
@@ -12,10 +13,9 @@ static void domain_moments(const ca_host *host, const ca_panel *panel, int k, do
   const size_t d = (size_t)panel->columns, rows = (size_t)(panel->starts[k + 1] - panel->starts[k]);
   const double *weights = panel->weights + panel->starts[k];
   const double *values = panel->values + panel->starts[k];
-  double *mean = moments->means + k * d, total = 0;
-  for (size_t i = 0; i < rows; i++)
-    total += weights[i];
-  moments->sizes[k] = total * total / ca_dot(rows, weights, weights);
+  const double total = ca_sum((int)rows, weights);
+  double *mean = moments->means + k * d;
+  moments->sizes[k] = ca_kish_size((int)rows, weights);
   for (size_t j = 0; j < d; j++)
     mean[j] = ca_dot(rows, weights, values + j * panel->rows) / total;
   for (size_t start = 0; start < rows; start += BLOCK_ROWS) {

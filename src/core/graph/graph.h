@@ -51,7 +51,7 @@ int ca_graph_order(const ca_host *host, const ca_graph *graph, const int *rank, 
 /* Writes the nodes of one directed cycle in their order and returns its length, or 0. */
 int ca_graph_cycle(const ca_host *host, const ca_graph *graph, int *cycle);
 
-typedef enum { CA_PARENTS, CA_ANCESTORS, CA_BLANKET, CA_RELATIONS } ca_relation;
+typedef enum { CA_PARENTS, CA_ANCESTORS, CA_BLANKET, CA_RELATION_COUNT } ca_relation;
 
 /* Flags the nodes that stand in `relation` to the seeds. Ancestors include the seeds; a blanket
  * leaves them out. */

@@ -5,7 +5,7 @@
 #include "../base/host.h"
 
 /* What the user knows of the edge from row to column. */
-enum { CA_EDGE_FREE, CA_EDGE_REQUIRED, CA_EDGE_FORBIDDEN };
+typedef enum { CA_EDGE_FREE, CA_EDGE_REQUIRED, CA_EDGE_FORBIDDEN } ca_edge;
 
 /* Writes a causal order of the d columns of x, which have mean 0 and mean square 1, by the
  * pairwise likelihood ratio of Hyvarinen and Smith (2013). Where before[i, j] is set, i precedes

@@ -1,5 +1,6 @@
 #include "fitting.h"
 
+#include "../base/weights.h"
 #include "../numeric/kernels.h"
 #include "../numeric/simd.h"
 
@@ -28,15 +29,12 @@ ca_fitting ca_fitting_new(const ca_host *host, const ca_table *table, const ca_m
 void ca_fitting_start(ca_fitting *fitting, int column, ca_pillow pillow) {
   const int count = fitting->count, chunks = 1 + count / (16 * CA_CHUNK);
   const double *x = ca_column(fitting->table, column);
-  double sum = 0, squares = 0;
   for (int i = 0; i < count; i++) {
-    const double weight = fitting->weights[i] = fitting->table->weights[fitting->rows[i]];
+    fitting->weights[i] = fitting->table->weights[fitting->rows[i]];
     fitting->response[i] = x[fitting->rows[i]];
-    sum += weight;
-    squares += weight * weight;
   }
-  /* Kish's effective number of rows: unequal weights carry less information. */
-  const double scale = sum / (squares + 1e-300);
+  const double scale =
+      ca_kish_size(count, fitting->weights) / (ca_sum(count, fitting->weights) + 1e-300);
   for (int i = 0; i < count; i++)
     fitting->weights[i] *= scale;
   fitting->pillow = pillow;

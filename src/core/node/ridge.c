@@ -1,5 +1,6 @@
 #include "ridge.h"
 
+#include "../numeric/cholesky.h"
 #include "../numeric/kernels.h"
 
 #include <math.h>
@@ -34,7 +35,8 @@ ca_ridge ca_ridge_new(const ca_host *host, int largest_size) {
                     .solution = CA_NEW(host, double, size),
                     .freedom = CA_NEW(host, double, size),
                     .inverse = CA_NEW(host, double, size *size),
-                    .factor = CA_NEW(host, double, size)};
+                    .factor = CA_NEW(host, double, size *size),
+                    .rotated = CA_NEW(host, double, size)};
 }
 
 static int opens_group(const ca_predictor *predictor, int k) {
@@ -81,29 +83,21 @@ static double penalty(const ca_ridge *ridge, int k) {
   return 1 / (ridge->variances[term->group] * term->prior);
 }
 
-/* Builds the inverse factor one row at a time: with M the inverse so far and a the new column of
- * the equations, the factor's new row is l = M a, and the inverse's is (-l'M, 1) / pivot. */
 static void invert_factor(ca_ridge *ridge) {
   const size_t size = (size_t)ridge->size;
-  double *l = ridge->factor;
-  memset(ridge->inverse, 0, size * size * sizeof *ridge->inverse);
-  for (size_t k = 0; k < size; k++) {
-    const double *a = ridge->gram + k * size;
-    double *row = ridge->inverse + k * size;
-    ca_crossprod((int)k, 1, (int)k, ridge->inverse, size, a, size, l, size, CA_OVERWRITE);
-    ca_multiply((int)k, 1, (int)k, ridge->inverse, size, l, size, row, size, CA_OVERWRITE);
-    const double diagonal = a[k] + penalty(ridge, (int)k);
-    const double scale = 1 / sqrt(fmax(diagonal - ca_dot(k, l, l), 1e-12 * diagonal + 1e-100));
-    for (size_t j = 0; j < k; j++)
-      row[j] *= -scale;
-    row[k] = scale;
+  for (size_t j = 0; j < size; j++) {
+    for (size_t k = j; k < size; k++)
+      ridge->factor[k + j * size] = ridge->gram[j + k * size];
+    ridge->factor[j + j * size] += penalty(ridge, (int)j);
   }
+  ca_cholesky(ridge->size, ridge->factor);
+  ca_invert_lower(ridge->size, ridge->factor, ridge->inverse, ridge->rotated);
 }
 
 static void solve_once(ca_ridge *ridge) {
   const int size = ridge->size;
   const size_t ld = (size_t)size;
-  double *rotated = ridge->factor;
+  double *rotated = ridge->rotated;
   invert_factor(ridge);
   ca_crossprod(size, 1, size, ridge->inverse, ld, ridge->moment, ld, rotated, ld, CA_OVERWRITE);
   ca_multiply(size, 1, size, ridge->inverse, ld, rotated, ld, ridge->solution, ld, CA_OVERWRITE);

@@ -18,8 +18,8 @@ typedef struct {
   double *variances;
   /* The solution, each unknown's share of a degree of freedom, and the noise variance. */
   double *solution, *freedom, noise;
-  /* The inverse of the penalised equations' lower Cholesky factor, row by row. */
-  double *inverse, *factor;
+  /* The penalised equations' lower Cholesky factor, its inverse row by row, and that times X'Wz. */
+  double *factor, *inverse, *rotated;
 } ca_ridge;
 
 ca_ridge ca_ridge_new(const ca_host *host, int largest_size);

@@ -3,9 +3,11 @@
 #ifndef CA_CHOLESKY_H
 #define CA_CHOLESKY_H
 
-/* Overwrites `matrix` with lower triangular L, where L L' is the matrix, and zeros above it. A
- * matrix that is not positive definite gives NaN or infinity. */
+/* Overwrites `matrix` with lower triangular L, where L L' is the matrix, and zeros above it. Reads
+ * the lower triangle. A pivot that rounding would make zero or negative is raised a little. */
 void ca_cholesky(int n, double *matrix);
+/* Writes the inverse of L row by row, so that each column of `rows` is one of its rows. */
+void ca_invert_lower(int n, const double *lower, double *rows, double *scratch);
 /* Overwrites x with the solution of L z = x. */
 void ca_solve_lower(int n, const double *lower, double *x);
 /* Overwrites x with the solution of L L' z = x. */

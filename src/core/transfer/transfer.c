@@ -1,5 +1,6 @@
 #include "transfer.h"
 
+#include "../base/weights.h"
 #include "../numeric/cholesky.h"
 #include "../numeric/kernels.h"
 
@@ -104,9 +105,7 @@ typedef struct {
  * covariance, and have variance 1 - noise^2 among its rows. */
 static void decorrelate(const ca_panel *target, recipe *r) {
   const size_t d = (size_t)target->columns, rows = (size_t)target->rows;
-  double total = 0;
-  for (size_t i = 0; i < rows; i++)
-    total += target->weights[i];
+  const double total = ca_sum(target->rows, target->weights);
   for (size_t j = 0; j < d; j++) {
     double *z = r->values + j * rows;
     for (size_t k = 0; k < j; k++)
@@ -237,21 +236,12 @@ static void list_combinations(const ca_host *host, recombining *job, ca_rng *rng
   ca_rng_shuffle(rng, job->table, job->table_size);
 }
 
-/* Systematic sampling. The size is a multiple of the rows, so equal weights are met exactly. */
+/* The size is a multiple of the rows, so equal weights are met exactly. */
 static void list_donors(const ca_host *host, recombining *job, ca_rng *rng) {
   const ca_panel *target = job->target;
   job->table_size = target->rows * (FEWEST_DONOR_SLOTS / target->rows + 2);
   job->table = CA_NEW(host, int, job->table_size);
-  double total = 0;
-  for (int i = 0; i < target->rows; i++)
-    total += target->weights[i];
-  const double step = total / job->table_size;
-  double ahead = target->weights[0] - ca_rng_uniform(rng) * step;
-  for (int slot = 0, row = 0; slot < job->table_size; slot++, ahead -= step) {
-    while (ahead <= 0 && row + 1 < target->rows)
-      ahead += target->weights[++row];
-    job->table[slot] = row;
-  }
+  ca_resample(rng, target->rows, target->weights, job->table_size, job->table);
 }
 
 void ca_recombine(const ca_host *host, const ca_member *members, int member_count,

@@ -1,0 +1,43 @@
+# Written by tools/generate.R; do not edit.
+
+core <- list(
+  edge = c(
+    free = 0L,
+    required = 1L,
+    forbidden = 2L
+  ),
+  form = c(
+    linear = 0L,
+    step = 1L,
+    quadratic = 2L,
+    log = 3L,
+    log1p = 4L,
+    sqrt = 5L,
+    inverse = 6L,
+    exp = 7L,
+    cube = 8L,
+    abs = 9L,
+    product = 10L,
+    ratio = 11L,
+    ratio_to_square = 12L
+  ),
+  map = c(
+    affine = 0L,
+    sigmoidal = 1L,
+    polynomial = 2L
+  ),
+  max_blend_columns = 100,
+  max_columns = 1000,
+  max_flow_columns = 100,
+  max_hidden = 1024,
+  max_layers = 64,
+  max_levels = 200,
+  max_members = 100,
+  max_pillow_width = 300,
+  relation = c(
+    parents = 0L,
+    ancestors = 1L,
+    blanket = 2L
+  ),
+  rule_tolerance = 1e-5
+)

@@ -1,0 +1,109 @@
+# The one place where columns become numbers and come back, for both methods.
+#
+# A blueprint is a named list with an entry for each column:
+#   type      "numeric", "count", "binary", "ordered", "categorical" or "constant"
+#   levels    a discrete column's bare values; its numbers are their positions, from zero
+#   range     a numeric column's least and greatest value
+#   whole     whether a numeric column takes only whole numbers
+#   free      whether it may fall between the observed values, however few those are
+#   template  no values, but the class, levels and labels to give back
+
+blueprint_types <- function(blueprint) {
+  vapply(blueprint, `[[`, "", "type")
+}
+
+column_template <- function(x) {
+  restore_column(vector(typeof(x)), x)
+}
+
+# A discrete column's values as text, in the order of its numbers.
+level_labels <- function(column) {
+  if (is.factor(column$template)) {
+    return(levels(column$template)[column$levels])
+  }
+  dated <- inherits(column$template, c("Date", "POSIXct"))
+  as.character(if (dated) restore_column(column$levels, column$template) else column$levels)
+}
+
+# A matrix from a list of the columns that the blueprint was learned from.
+encode_rows <- function(blueprint, frame) {
+  rows <- NROW(frame[[1L]])
+  values <- vapply(seq_along(blueprint), function(j) {
+    levels <- blueprint[[j]]$levels
+    values <- bare_values(frame[[j]])
+    if (is.null(levels)) as.double(values) else match(values, levels) - 1
+  }, numeric(rows))
+  dim(values) <- c(rows, length(blueprint))
+  dimnames(values) <- list(NULL, names(blueprint))
+  values
+}
+
+# A column of other data, in the bare form that `column` was learned from.
+conform_column <- function(x, column, name, call) {
+  values <- bare_values(x)
+  expected <- describe_unit(column$template)
+  if (describe_unit(x) != expected && !all(is.na(values))) {
+    cli::cli_abort(
+      "Column {.var {name}} holds {describe_unit(x)}, but held {expected} in the data learned from.",
+      call = call
+    )
+  }
+  if (is.null(column$levels)) {
+    check_magnitude(.Call(C_profile_column, as.double(values)), name, call)
+    return(values)
+  }
+  if (is.factor(x)) values <- levels(x)[values]
+  known <- if (is.factor(column$template)) level_labels(column) else column$levels
+  position <- match(values, known)
+  unseen <- unique(values[is.na(position) & !is.na(values)])
+  if (length(unseen)) {
+    cli::cli_abort(c(
+      "Column {.var {name}} has {cli::qty(length(unseen))}{?a level/levels} that the data learned
+       from lacked: {.val {utils::head(unseen, 5L)}}.",
+      i = "Those data had {.val {utils::head(known, 10L)}}."
+    ), call = call)
+  }
+  column$levels[position]
+}
+
+# What a column's values count, where its class says.
+describe_unit <- function(x) {
+  if (inherits(x, "difftime")) {
+    paste("durations in", units(x))
+  } else if (inherits(x, "Date")) {
+    "dates"
+  } else if (inherits(x, "POSIXct")) {
+    "times"
+  } else if (is.factor(x) || is.character(x)) {
+    "categories"
+  } else if (is.logical(x)) {
+    "logical values"
+  } else {
+    "numbers"
+  }
+}
+
+# A matrix with every column of the blueprint, and NA where `data` has no value or no such column.
+encode_new_rows <- function(blueprint, data, call) {
+  encode_rows(blueprint, lapply(names(blueprint), function(name) {
+    if (!name %in% names(data)) {
+      return(rep(NA, nrow(data)))
+    }
+    x <- accept_column(.subset2(data, name), name, call)
+    conform_column(x, blueprint[[name]], name, call)
+  }))
+}
+
+# A data frame from a list of encoded columns.
+decode_rows <- function(blueprint, columns) {
+  new_frame(Map(decode_column, blueprint, columns))
+}
+
+decode_column <- function(column, encoded) {
+  if (!is.null(column$levels)) {
+    encoded <- column$levels[encoded + 1]
+  } else if (typeof(column$template) == "integer") {
+    encoded <- as.integer(encoded)
+  }
+  restore_column(encoded, column$template)
+}
