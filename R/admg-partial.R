@@ -37,13 +37,6 @@ orient_edges <- function(draft, call) {
   reverse_edges(draft, undirected & position[draft$from] > position[draft$to])
 }
 
-reverse_edges <- function(draft, which) {
-  from <- draft$from[which]
-  draft$from[which] <- draft$to[which]
-  draft$to[which] <- from
-  draft
-}
-
 check_no_selection <- function(draft, call) {
   if (any(draft$kind == 3L)) {
     abort_no_member(paste(

@@ -12,6 +12,8 @@ arrow_kinds <- c(
 )
 
 read_edge_list <- function(x, call) {
+  # ggdag adds rows for the paths that adjusting for a collider opens.
+  if (is.data.frame(x) && is.logical(x[["collider_line"]])) x <- x[!x$collider_line %in% TRUE, ]
   x <- unclass(x)
   columns <- find_edge_columns(x, call)
   cells <- lapply(x[columns], function(column) {
@@ -108,6 +110,12 @@ has_arrows <- function(column) {
     any(grepl("^([-=o]*[<>][-=<>o]*|o-o|(bi|un)?directed)$", clean_arrows(unique(column))))
 }
 
+# The kinds that a list of edge attributes gives, or NULL if it has nothing to say.
+marked_kinds <- function(attributes, call) {
+  arrows <- Find(has_arrows, attributes)
+  if (is.null(arrows)) flagged_kinds(attributes) else read_arrows(arrows, call)
+}
+
 # NULL unless a column flags bidirected edges. `description` is the causaleffect package's way.
 flagged_kinds <- function(columns) {
   names(columns) <- tolower(names(columns))
@@ -147,6 +155,15 @@ read_arrows <- function(arrows, call) {
     ), call = call)
   }
   unname(arrow_kinds)[kind]
+}
+
+# `arrows` as drawn in text. A tail opposite a circle needs selection bias, like a PAG's `--`.
+draft_from_arrows <- function(from, to, arrows, nodes, call, latent = NULL, pag = FALSE) {
+  spellings <- unique(arrows)
+  cleaned <- clean_arrows(spellings)
+  kind <- read_arrows(sub("^(-o|o-)$", "--", cleaned), call)[match(arrows, spellings)]
+  pag <- pag || any(grepl("o", cleaned, fixed = TRUE))
+  with_arrows(draft_from_names(from, to, kind, nodes, latent = latent, pag = pag))
 }
 
 # Turns round the edges whose `kind`, from read_arrows(), is negative.

@@ -1,4 +1,4 @@
-# Graphs from other packages. Each package parses its own syntax.
+# Graph objects from other packages.
 
 need_package <- function(package, call) {
   if (!isNamespaceLoaded(package)) {
@@ -6,45 +6,13 @@ need_package <- function(package, call) {
   }
 }
 
-with_parser <- function(package, expr, call) {
-  need_package(package, call)
-  tryCatch(expr, error = function(error) {
-    cli::cli_abort(c(
-      "{package} can't read this graph.",
-      x = "{conditionMessage(error)}",
-      i = if (package == "dagitty") "Put names with spaces or accents in double quotes."
-    ), call = call)
-  })
-}
-
-read_graph_text <- function(x, call) {
-  if (anyNA(x)) cli::cli_abort("A graph's text must not be missing.", call = call)
-  text <- paste(check_encoding(x, call), collapse = "\n")
-  if (grepl("^\\s*(strict\\s+)?(dag|pdag|mag|pag|digraph|graph)\\b[^{~<>]*[{]", text)) {
-    read_dagitty(text, call)
-  } else if (grepl("^\\s*\\[", text)) {
-    read_bnlearn(with_parser("bnlearn", bnlearn::model2network(trimws(text)), call), call)
-  } else if (grepl("~", text, fixed = TRUE)) {
-    read_lavaan_syntax(text, call)
-  } else if (grepl("->|<-|--|@-", text)) {
-    read_dagitty(paste("dag {", text, "}"), call)
-  } else {
-    cli::cli_abort(c(
-      "Can't read {.val {strtrim(text, 60L)}} as dagitty, lavaan or bnlearn syntax.",
-      i = "Read a file of edges with {.fn read.csv} first."
-    ), call = call)
-  }
-}
-
 read_igraph <- function(x, call) {
   need_package("igraph", call)
   ends <- igraph::as_edgelist(x, names = FALSE)
   if (nrow(ends) && !igraph::is_directed(x)) {
-    cli::cli_abort("This igraph is undirected, so it says nothing about causes.", call = call)
+    abort_skeleton("This igraph", call)
   }
-  attributes <- igraph::edge_attr(x)
-  arrows <- Find(has_arrows, attributes)
-  kind <- if (is.null(arrows)) flagged_kinds(attributes) else read_arrows(arrows, call)
+  kind <- marked_kinds(igraph::edge_attr(x), call)
   nodes <- igraph::vertex_attr(x, "name")
   draft <- draft_from_indices(nodes, igraph::vcount(x), ends[, 1], ends[, 2], kind %||% 1L)
   if (is.null(kind)) pair_opposite_arcs(draft) else with_arrows(draft)
@@ -66,71 +34,23 @@ pair_opposite_arcs <- function(draft) {
 }
 
 read_dagitty <- function(x, call) {
-  if (inherits(x, "tidy_dagitty")) x <- x$dag
-  parsed <- with_parser("dagitty", parse_dagitty(x), call)
-  edges <- lapply(parsed$edges[intersect(c("v", "w", "e"), names(parsed$edges))], as.character)
-  # A tail opposite a circle needs selection bias, like an undirected edge.
-  kind <- read_arrows(sub("^(-+@|@-+)$", "--", edges$e), call)
-  with_arrows(draft_from_names(
-    edges$v, edges$w, kind, parsed$nodes,
-    latent = parsed$latent, pag = parsed$type %in% c("pag", "mag") || any(abs(kind) > 3L)
-  ))
+  read_dot(join_lines(unclass(x), call), call)
 }
 
-parse_dagitty <- function(x) {
-  if (!inherits(x, "dagitty")) x <- dagitty::dagitty(x)
-  list(
-    nodes = as.character(names(x)), edges = dagitty::edges(x),
-    latent = as.character(dagitty::latents(x)), type = dagitty::graphType(x)
-  )
-}
-
-read_lavaan_syntax <- function(text, call) {
-  table <- with_parser("lavaan", lavaan::lavaanify(text, fixed.x = FALSE), call)
-  draft <- read_lavaan(table[table$user == 1L, ], call)
-  if (any(table$user == 0L & table$op == "~~" & table$lhs != table$rhs)) {
-    draft$note <- "Has only the typed covariances; a fitted model has those that sem() adds too."
-  }
+# ggdag draws the table. Its `dag` is backwards when the object was made from a data frame.
+read_ggdag <- function(x, call) {
+  draft <- read_edge_list(x$data, call)
+  draft$latent <- intersect(read_dagitty(x$dag, call)$latent, draft$nodes)
   draft
-}
-
-read_lavaan_fit <- function(x, call) {
-  need_package("lavaan", call)
-  read_lavaan(if (is.data.frame(x)) x else lavaan::parTable(x), call)
-}
-
-read_lavaan <- function(table, call) {
-  if (!all(c("lhs", "op", "rhs", "free", "ustart", "user") %in% names(table))) {
-    cli::cli_abort("Give lavaan's model or its {.fn parTable}, not its estimates.", call = call)
-  }
-  paths <- table[table$op %in% c("~", "=~", "<~", "~~"), ]
-  paths <- split_products(split_products(paths, "rhs"), "lhs")
-  nodes <- unique(c(rbind(paths$rhs, paths$lhs)))
-  # Covariances among exogenous variables are fixed too, but at the sample's values.
-  paths <- paths[!(paths$free == 0L & paths$ustart %in% 0), ]
-  draft <- draft_from_names(
-    paths$rhs, paths$lhs, 1L + (paths$op == "~~"), nodes,
-    latent = unique(table$lhs[table$op %in% c("=~", "<~")])
-  )
-  draft <- reverse_edges(draft, paths$op %in% c("=~", "~~"))
-  added <- which(paths$user == 0L & paths$op == "~~" & paths$lhs != paths$rhs)
-  if (length(added)) {
-    draft$note <- sprintf("lavaan added %s.", format_some(unique(format_edges(draft, added))))
-  }
-  draft
-}
-
-# A path from the product `a:b` is a path from each of `a` and `b`.
-split_products <- function(paths, side) {
-  factors <- strsplit(paths[[side]], ":", fixed = TRUE)
-  paths <- paths[rep(seq_along(factors), lengths(factors)), ]
-  paths[[side]] <- as.character(unlist(factors))
-  paths
 }
 
 read_bnlearn <- function(x, call) {
   need_package("bnlearn", call)
-  read_adjacency(bnlearn::amat(x), "row_to_column", call)
+  draft <- read_adjacency(bnlearn::amat(x), "row_to_column", call)
+  if (inherits(x, "bn") && isTRUE(x$learning$undirected) && any(draft$kind == 3L)) {
+    abort_skeleton("This network", call, "Use {.fn bnlearn::pc.stable} or {.fn bnlearn::mmhc}.")
+  }
+  draft
 }
 
 read_pcalg <- function(x, call) {
@@ -138,7 +58,25 @@ read_pcalg <- function(x, call) {
   if (inherits(x, "LINGAM")) {
     return(read_adjacency(x$Bpruned != 0, "column_to_row", call))
   }
-  read_matrix(methods::as(x, "amat"), NULL, call)
+  draft <- read_matrix(methods::as(x, "amat"), NULL, call)
+  if (inherits(x, "pcAlgo") && all(draft$kind == 3L) && hides_collider(draft, x@sepset)) {
+    abort_skeleton("This result", call, "Use {.fn pcalg::pc}, which also finds the colliders.")
+  }
+  draft
+}
+
+# skeleton() and pc() return one class. In a CPDAG without arrows, the set that separates two
+# nodes holds all their common neighbours.
+hides_collider <- function(draft, sepsets) {
+  ends <- factor(c(draft$from, draft$to), seq_along(draft$nodes))
+  neighbours <- split(c(draft$to, draft$from), ends)
+  any(vapply(seq_along(sepsets), function(a) {
+    apart <- setdiff(unlist(neighbours[neighbours[[a]]]), c(a, neighbours[[a]]))
+    any(vapply(apart, function(b) {
+      separating <- c(sepsets[[a]][[b]], sepsets[[b]][[a]])
+      !all(intersect(neighbours[[a]], neighbours[[b]]) %in% separating)
+    }, NA))
+  }, NA))
 }
 
 read_pcalg_score <- function(x, call) {
@@ -148,5 +86,9 @@ read_pcalg_score <- function(x, call) {
 }
 
 read_bioconductor <- function(x, call) {
-  read_adjacency(methods::as(x, "matrix") != 0, "row_to_column", call)
+  draft <- read_adjacency(methods::as(x, "matrix") != 0, "row_to_column", call)
+  if (length(draft$from) && identical(x@graphData$edgemode, "undirected")) {
+    abort_skeleton("This graph", call, "If it is part of a result of {.fn pcalg::pc}, give that.")
+  }
+  draft
 }

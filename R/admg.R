@@ -1,9 +1,5 @@
 # The admg class. Readers (R/admg-read*.R) return a draft, and build_admg() checks and finishes it.
 
-# An edge's `kind` indexes this. An admg holds the first two; src/core/graph/graph.h shares three.
-edge_types <- c("->", "<->", "--", "o->", "o-o")
-max_graph_size <- c(nodes = 1e6, edges = 2e7)
-
 #' Causal graphs
 #'
 #' `as_admg()` turns the graph that you have into an acyclic directed mixed graph (ADMG), where
@@ -19,14 +15,33 @@ max_graph_size <- c(nodes = 1e6, edges = 2e7)
 #'   `y ~ 1` is a node without parents.
 #' * **igraph**: an edge attribute `type`, a logical `bidirected`, or `description = "U"` marks
 #'   bidirected edges. Without one, a pair of opposite arcs is a bidirected edge.
-#' * **dagitty** and **ggdag** objects, and text such as `"a -> b -> c"`. Nodes marked latent or
-#'   unobserved are projected out.
-#' * **lavaan**: model syntax gives the paths that you typed. A fitted model also gives the
-#'   covariances that `sem()` added. Paths fixed at zero are no edges; factors are projected out.
-#' * **bnlearn**: networks, fitted or not, and model strings. Arcs both ways are undirected.
+#' * **dagitty** and **ggdag** objects. Nodes marked latent or unobserved are projected out.
+#' * **lavaan**: a fitted model or its table of parameters, with the covariances that `sem()`
+#'   added. Paths fixed at zero are no edges; factors are projected out.
+#' * **bnlearn**: networks, fitted or not. Arcs both ways are undirected.
 #' * **pcalg**: the results of `pc()`, `fci()`, `rfci()`, `ges()` and `lingam()`, their `amat`
-#'   matrices, and `graphNEL` objects.
-#' * **Adjacency matrix**, with `orientation`. Ones both ways are an undirected edge.
+#'   matrices, and directed `graphNEL` objects.
+#' * **Matrix**, with `orientation`. In an adjacency matrix, ones both ways are an undirected edge.
+#'
+#' A skeleton, such as the result of `bnlearn::mmpc()`, says nothing about causes and is refused.
+#'
+#' @section Text and files:
+#' Give a string, a vector of lines, or the path of a file in UTF-8. Text is never run as code.
+#' If any of it is not understood, the error shows the line.
+#' * **Arrows**: `"a -> b -> c; {a b} -> d; c <-> d"`, with a semicolon or a new line between
+#'   paths. Put a name with spaces or punctuation in double quotes.
+#' * **dagitty**'s `dag { }`, `pdag { }`, `mag { }` and `pag { }`.
+#' * **DOT** (Graphviz, DoWhy, Tetrad, causal-learn). An edge is what `dir`, `arrowhead` and
+#'   `arrowtail` draw: `dir=both` is `<->`, `dir=none` is `--`, and `odot` is a circle. An edge
+#'   with `style=invis` is none. A numbered node is named by its `label`.
+#' * **GML** (DoWhy, NetworkX, igraph). A node is named by its `label`, or else its `id`. Here and
+#'   in DOT, nodes whose `observed` is `"no"` are projected out.
+#' * **Tetrad**'s and causal-learn's lists of `Graph Nodes:` and `Graph Edges:`. Nodes in
+#'   parentheses are projected out.
+#' * **lavaan** model syntax gives only the paths and covariances that you typed. Put a name with
+#'   spaces or punctuation in backticks.
+#' * **bnlearn** model strings, such as `"[a][b|a]"`.
+#' * **Rows of numbers** are a matrix, and need `orientation`.
 #'
 #' @section Partly known graphs:
 #' Undirected edges (`--`), as in a CPDAG, get directions that add no cycle and no unshielded
@@ -40,9 +55,10 @@ max_graph_size <- c(nodes = 1e6, edges = 2e7)
 #' @param nodes A character vector. For a matrix or igraph without names, the names of its nodes.
 #'   Otherwise nodes to list first, which may be ones without edges.
 #' @param latent A character vector of unmeasured nodes, to remove as [admg_project()] does.
-#' @param orientation A string, for a bare adjacency matrix: `"row_to_column"` if `x[a, b]` marks
+#' @param orientation A string, for a bare matrix: `"row_to_column"` if `x[a, b]` marks
 #'   `a -> b` (igraph, bnlearn), `"column_to_row"` if it marks `b -> a` (pcalg's CPDAGs, LiNGAM),
-#'   or `"pag"` for pcalg's codes of edge marks.
+#'   `"pag"` for pcalg's codes of edge marks (1, 2, 3), or `"causal-learn"` for that library's
+#'   (-1, 1, 2).
 #' @param ... Not used.
 #' @return An `admg`: a plain list that can be saved. `as.data.frame()` gives its edges as `from`,
 #'   `to` and `type`, and so leaves out nodes without edges.
@@ -54,6 +70,7 @@ max_graph_size <- c(nodes = 1e6, edges = 2e7)
 #'
 #' as_admg(data.frame(from = c("ability", "ability"), to = c("educ", "wage")), latent = "ability")
 #' as_admg(data.frame(from = c("a", "b"), to = c("b", "c"), type = "--"))
+#' as_admg("digraph { educ -> {occ, wage}; occ -> wage [dir=both] }")
 #' @export
 as_admg <- function(x, nodes = NULL, latent = NULL, orientation = NULL) {
   call <- environment()
@@ -76,38 +93,6 @@ new_admg <- function(nodes, from, to, kind, note = NULL) {
   graph <- list(nodes = nodes, from = from, to = to, kind = kind, note = note, format = 1L)
   class(graph) <- "admg"
   graph
-}
-
-# The C routines check the indices.
-check_admg <- function(graph, call) {
-  if (!is.list(graph) || !identical(graph[["format"]], 1L) || !is.character(graph[["nodes"]])) {
-    cli::cli_abort(c(
-      "This graph was edited, or saved by a later version of causalaug.",
-      i = "Make it again with {.fn as_admg}."
-    ), call = call)
-  }
-  graph
-}
-
-# `from` and `to` index `nodes`. `pag` says that the graph stands for a class of ancestral graphs.
-new_draft <- function(nodes, from, to, kind, latent = NULL, note = NULL,
-                      pag = max(kind, 0L) > 3L) {
-  list(
-    nodes = nodes, from = as.integer(from), to = as.integer(to),
-    kind = rep_len(as.integer(kind), length(from)), latent = latent, note = note, pag = pag
-  )
-}
-
-draft_from_names <- function(from, to, kind, nodes = NULL, ...) {
-  nodes <- unique(c(nodes, rbind(from, to)))
-  new_draft(nodes, match(from, nodes), match(to, nodes), kind, ...)
-}
-
-# For a source whose nodes may have no names.
-draft_from_indices <- function(nodes, count, ...) {
-  draft <- new_draft(as.character(nodes %||% sprintf("V%d", seq_len(count))), ...)
-  draft$unnamed <- is.null(nodes)
-  draft
 }
 
 set_nodes <- function(draft, nodes, call) {
@@ -137,19 +122,6 @@ build_admg <- function(draft, call) {
   graph
 }
 
-check_graph_size <- function(nodes, edges, call) {
-  if (nodes == 0L) cli::cli_abort("The graph has no nodes.", call = call)
-  if (any(c(nodes, edges) > max_graph_size)) abort_graph_size("The graph", call)
-}
-
-abort_graph_size <- function(what, call) {
-  cli::cli_abort(c(
-    "{what} would be too large.",
-    i = "The limits are {format_count(max_graph_size[['nodes']])} nodes and
-         {format_count(max_graph_size[['edges']])} edges."
-  ), call = call)
-}
-
 check_node_names <- function(nodes, call) {
   if (!is.character(nodes) || anyNA(nodes) || !all(nzchar(nodes))) {
     cli::cli_abort("Node names must be text, and neither empty nor missing.", call = call)
@@ -172,16 +144,6 @@ check_acyclic <- function(draft, call) {
     i = "Remove or reverse one of these edges.",
     i = if (length(cycle) == 2L) "For a shared cause use `<->`, and for an unknown direction `--`."
   ), call = call)
-}
-
-format_edges <- function(graph, which) {
-  paste(graph$nodes[graph$from[which]], edge_types[graph$kind[which]], graph$nodes[graph$to[which]])
-}
-
-# "a, b, c and 7 more", as plain text.
-format_some <- function(x, most = 10L) {
-  more <- if (length(x) > most) paste(" and", format_count(length(x) - most), "more")
-  paste0(paste(utils::head(x, most), collapse = ", "), more)
 }
 
 #' @rdname as_admg

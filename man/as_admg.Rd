@@ -20,9 +20,10 @@ Otherwise nodes to list first, which may be ones without edges.}
 
 \item{latent}{A character vector of unmeasured nodes, to remove as \code{\link[=admg_project]{admg_project()}} does.}
 
-\item{orientation}{A string, for a bare adjacency matrix: \code{"row_to_column"} if \code{x[a, b]} marks
+\item{orientation}{A string, for a bare matrix: \code{"row_to_column"} if \code{x[a, b]} marks
 \code{a -> b} (igraph, bnlearn), \code{"column_to_row"} if it marks \code{b -> a} (pcalg's CPDAGs, LiNGAM),
-or \code{"pag"} for pcalg's codes of edge marks.}
+\code{"pag"} for pcalg's codes of edge marks (1, 2, 3), or \code{"causal-learn"} for that library's
+(-1, 1, 2).}
 
 \item{...}{Not used.}
 }
@@ -46,14 +47,37 @@ or \code{name}, \code{to}, \code{direction}), in any letter case, or a two-colum
 \code{y ~ 1} is a node without parents.
 \item \strong{igraph}: an edge attribute \code{type}, a logical \code{bidirected}, or \code{description = "U"} marks
 bidirected edges. Without one, a pair of opposite arcs is a bidirected edge.
-\item \strong{dagitty} and \strong{ggdag} objects, and text such as \code{"a -> b -> c"}. Nodes marked latent or
-unobserved are projected out.
-\item \strong{lavaan}: model syntax gives the paths that you typed. A fitted model also gives the
-covariances that \code{sem()} added. Paths fixed at zero are no edges; factors are projected out.
-\item \strong{bnlearn}: networks, fitted or not, and model strings. Arcs both ways are undirected.
+\item \strong{dagitty} and \strong{ggdag} objects. Nodes marked latent or unobserved are projected out.
+\item \strong{lavaan}: a fitted model or its table of parameters, with the covariances that \code{sem()}
+added. Paths fixed at zero are no edges; factors are projected out.
+\item \strong{bnlearn}: networks, fitted or not. Arcs both ways are undirected.
 \item \strong{pcalg}: the results of \code{pc()}, \code{fci()}, \code{rfci()}, \code{ges()} and \code{lingam()}, their \code{amat}
-matrices, and \code{graphNEL} objects.
-\item \strong{Adjacency matrix}, with \code{orientation}. Ones both ways are an undirected edge.
+matrices, and directed \code{graphNEL} objects.
+\item \strong{Matrix}, with \code{orientation}. In an adjacency matrix, ones both ways are an undirected edge.
+}
+
+A skeleton, such as the result of \code{bnlearn::mmpc()}, says nothing about causes and is refused.
+}
+
+\section{Text and files}{
+
+Give a string, a vector of lines, or the path of a file in UTF-8. Text is never run as code.
+If any of it is not understood, the error shows the line.
+\itemize{
+\item \strong{Arrows}: \code{"a -> b -> c; {a b} -> d; c <-> d"}, with a semicolon or a new line between
+paths. Put a name with spaces or punctuation in double quotes.
+\item \strong{dagitty}'s \verb{dag \{ \}}, \verb{pdag \{ \}}, \verb{mag \{ \}} and \verb{pag \{ \}}.
+\item \strong{DOT} (Graphviz, DoWhy, Tetrad, causal-learn). An edge is what \code{dir}, \code{arrowhead} and
+\code{arrowtail} draw: \code{dir=both} is \verb{<->}, \code{dir=none} is \verb{--}, and \code{odot} is a circle. An edge
+with \code{style=invis} is none. A numbered node is named by its \code{label}.
+\item \strong{GML} (DoWhy, NetworkX, igraph). A node is named by its \code{label}, or else its \code{id}. Here and
+in DOT, nodes whose \code{observed} is \code{"no"} are projected out.
+\item \strong{Tetrad}'s and causal-learn's lists of \verb{Graph Nodes:} and \verb{Graph Edges:}. Nodes in
+parentheses are projected out.
+\item \strong{lavaan} model syntax gives only the paths and covariances that you typed. Put a name with
+spaces or punctuation in backticks.
+\item \strong{bnlearn} model strings, such as \code{"[a][b|a]"}.
+\item \strong{Rows of numbers} are a matrix, and need \code{orientation}.
 }
 }
 
@@ -74,6 +98,7 @@ as.data.frame(graph)
 
 as_admg(data.frame(from = c("ability", "ability"), to = c("educ", "wage")), latent = "ability")
 as_admg(data.frame(from = c("a", "b"), to = c("b", "c"), type = "--"))
+as_admg("digraph { educ -> {occ, wage}; occ -> wage [dir=both] }")
 }
 \seealso{
 \code{\link[=admg_nodes]{admg_nodes()}} to query a graph.

@@ -67,3 +67,21 @@ expect_same_independences <- function(graph, truth, trials = 15) {
   })
   testthat::expect_identical(answers[1, ], answers[2, ])
 }
+
+# The readers' own parsing, fed with noise: each input gives a valid graph or one of our errors.
+expect_graph_or_refusal <- function(inputs, ...) {
+  outcomes <- vapply(inputs, function(input) {
+    tryCatch(
+      {
+        graph <- suppressMessages(as_admg(input, ...))
+        # An edge list loses its names' outer spaces.
+        graph$nodes <- sprintf("n%d", seq_along(graph$nodes))
+        again <- as_admg(as.data.frame(graph), nodes = admg_nodes(graph))
+        if (identical(admg_pillows(again), admg_pillows(graph))) "graph" else "changed"
+      },
+      rlang_error = function(error) "refusal",
+      condition = conditionMessage
+    )
+  }, "")
+  testthat::expect_setequal(outcomes, c("graph", "refusal"))
+}

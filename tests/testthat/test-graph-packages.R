@@ -46,7 +46,7 @@ test_that("dagitty's syntax is read", {
     expect_edges(as_admg(sprintf("dag { h [%s] x <- h -> y }", mark)), "x <-> y")
   }
   expect_error(as_admg("a -> b -> c -> a"), "cycle")
-  expect_error(as_admg("dag { a -> }"), "dagitty can't read")
+  expect_error(as_admg("dag { a -> }"), "did not expect `}`")
   expect_message(expect_edges(as_admg("dag { a -> b -- c }"), "a -> b", "b -> c"), "b -> c")
   expect_message(graph <- as_admg("pag { a @-> b <-@ c; c @-@ d }"), "PAG")
   expect_edges(graph, "a -> b", "c -> b", "c -> d")
@@ -62,6 +62,82 @@ test_that("ggdag objects are read", {
   expect_identical(edge_set(as_admg(as.data.frame(tidy), latent = "u")), edge_set(as_admg(dag)))
 })
 
+test_that("a ggdag object is read as ggdag draws it", {
+  skip_if_not_installed("ggdag")
+  table <- data.frame(name = c("p", "p", "q"), to = c("q", "r", "r"))
+  expect_edges(as_admg(ggdag::as_tidy_dagitty(table)), "p -> q", "p -> r", "q -> r")
+  opened <- ggdag::node_dconnected(ggdag::dagify(m ~ x + y), "x", "y", controlling_for = "m")
+  expect_edges(as_admg(opened), "x -> m", "y -> m")
+  lone <- ggdag::tidy_dagitty(dagitty::dagitty("dag { a -> b; c }"))
+  expect_setequal(admg_nodes(lone), c("a", "b", "c"))
+})
+
+test_that("random dagitty text is read as dagitty reads it", {
+  skip_if_not_installed("dagitty")
+  withr::local_seed(3)
+  end <- function(nodes) sprintf("{%s}", paste(nodes, collapse = " "))
+  for (i in 1:20) {
+    paths <- replicate(3, {
+      ends <- vapply(split(sort(sample(letters[1:8], 4)), sort(sample(3, 4, TRUE))), end, "")
+      paste(ends, collapse = sample(c(" -> ", "->", " <-> "), 1))
+    })
+    text <- sprintf("dag { %s }", paste(paths, collapse = sample(c(" ", ";", "\n"), 1)))
+    theirs <- dagitty::dagitty(text)
+    expect_identical(edge_set(as_admg(text)), edge_set(as_admg(dagitty::edges(theirs))))
+    expect_setequal(admg_nodes(text), names(theirs))
+  }
+})
+
+test_that("the DOT and GML that igraph writes are read", {
+  skip_if_not_installed("igraph")
+  withr::local_seed(4)
+  file <- withr::local_tempfile()
+  for (format in rep(c("dot", "gml"), 3)) {
+    graph <- random_admg(6)
+    igraph::write_graph(admg_to_igraph(graph), file, format)
+    expect_identical(edge_set(as_admg(file)), edge_set(graph))
+  }
+})
+
+test_that("model syntax is read as lavaan reads it, and so are lavaan's tables", {
+  skip_if_not_installed("lavaan")
+  withr::local_seed(5)
+  modifiers <- c("", "", "0*", "0.0 * ", "-0.5*", "NA*", "lab*", '"q"*', "start(0)*", "0?")
+  for (i in 1:20) {
+    statement <- function(left, op, right) {
+      terms <- paste0(sample(modifiers, length(right), TRUE), right)
+      paste(left, op, paste(terms, collapse = sample(c("+", " +\n ", "\n + "), 1)))
+    }
+    model <- c(
+      statement("y + z", "~", sample(letters[1:4], 3)), statement("f", "=~", c("p", "q", "r")),
+      statement("a", "~~", "b"), statement("z", "~", c("f", "1")), "# the end", ""
+    )
+    table <- lavaan::lavaanify(paste(model, collapse = "\n"))
+    expect_identical(edge_set(as_admg(model)), edge_set(as_admg(table[table$user == 1, ])))
+  }
+  expect_edges(as_admg(lavaan::lavaanify("y ~ x")), "x -> y")
+  groups <- lavaan::lavaanify("y ~ c(a, b)*x + c(0, 0)*z", ngroups = 2)
+  expect_edges(as_admg(groups), "x -> y", "x <-> z")
+  expect_edges(as_admg(lavaan::lavParseModelString("y ~ x + 0*z")), "x -> y")
+  expect_error(as_admg(data.frame(lhs = "a", op = "->", rhs = "b")), "row 1")
+})
+
+test_that("a skeleton is not taken for a CPDAG", {
+  skip_if_not_installed("bnlearn")
+  skip_if_not_installed("pcalg")
+  withr::local_seed(1)
+  data <- data.frame(x = rnorm(200), w = rnorm(200))
+  data$y <- data$x + data$w + rnorm(200)
+  found <- pcalg::skeleton(list(C = cor(data), n = 200), pcalg::gaussCItest, 0.01, names(data))
+  skeletons <- list(
+    bnlearn::mmpc(data), bnlearn::chow.liu(data), bnlearn::skeleton(bnlearn::hc(data)),
+    found, found@graph
+  )
+  for (skeleton in skeletons) expect_error(as_admg(skeleton), "skeleton")
+  expect_edges(as_admg(pcalg::udag2pdag(found)), "x -> y", "w -> y")
+  expect_edges(as_admg(bnlearn::pc.stable(data)), "x -> y", "w -> y")
+})
+
 test_that("lavaan syntax gives the typed paths, and a fit adds sem()'s covariances", {
   skip_if_not_installed("lavaan")
   model <- "mpg ~ b*wt + hp + 0*drat  # a comment -> here\n qsec ~ wt\n twice := 2*b"
@@ -71,6 +147,10 @@ test_that("lavaan syntax gives the typed paths, and a fit adds sem()'s covarianc
   expect_edges(as_admg(fit), typed, "mpg <-> qsec", "wt <-> hp", "wt <-> drat", "hp <-> drat")
   expect_match(as_admg(fit)$note, "lavaan added mpg <-> qsec")
   expect_identical(as_admg(lavaan::parTable(fit)), as_admg(fit))
+  for (table in list(lavaan::parameterEstimates(fit), lavaan::standardizedSolution(fit))) {
+    expect_identical(edge_set(as_admg(table)), edge_set(as_admg(fit)))
+  }
+  expect_error(as_admg(lavaan::modindices(fit)), "modification")
   expect_edges(as_admg("f =~ a + b; f ~ x; x ~~ z"), "x -> a", "x -> b", "a <-> b", "x <-> z")
   expect_edges(as_admg("f <~ a + b; y ~ f"), "a -> y", "b -> y")
   expect_edges(as_admg("y ~ a + a:b"), "a -> y", "b -> y")

@@ -67,22 +67,6 @@ test_that("a bare matrix needs its orientation", {
   expect_edges(as_admg(sparse, orientation = "row_to_column"), "a -> b", "b -> c")
 })
 
-# The readers' own parsing, fed with noise: each input gives a valid graph or one of our errors.
-expect_graph_or_refusal <- function(inputs, ...) {
-  outcomes <- vapply(inputs, function(input) {
-    tryCatch(
-      {
-        graph <- suppressMessages(as_admg(input, ...))
-        again <- as_admg(as.data.frame(graph), nodes = admg_nodes(graph))
-        if (identical(admg_pillows(again), admg_pillows(graph))) "graph" else "changed"
-      },
-      rlang_error = function(error) "refusal",
-      condition = conditionMessage
-    )
-  }, "")
-  expect_setequal(outcomes, c("graph", "refusal"))
-}
-
 test_that("fuzzed edge lists give a graph or a clear error", {
   withr::local_seed(1)
   cells <- c(rep(letters, 2), "", " ", NA, "{x", "\u00e9 ", "\xe9", "->", "%s")

@@ -1,0 +1,80 @@
+# A draft is a graph as a reader found it: unchecked, and perhaps only partly directed.
+
+# An edge's `kind` indexes this. An admg holds the first two; src/core/graph/graph.h shares three.
+edge_types <- c("->", "<->", "--", "o->", "o-o")
+max_graph_size <- c(nodes = 1e6, edges = 2e7)
+
+# `from` and `to` index `nodes`. `pag` says that the graph stands for a class of ancestral graphs.
+new_draft <- function(nodes, from, to, kind, latent = NULL, note = NULL,
+                      pag = max(kind, 0L) > 3L) {
+  list(
+    nodes = nodes, from = as.integer(from), to = as.integer(to),
+    kind = rep_len(as.integer(kind), length(from)), latent = latent, note = note, pag = pag
+  )
+}
+
+draft_from_names <- function(from, to, kind, nodes = NULL, ...) {
+  nodes <- unique(c(nodes, rbind(from, to)))
+  new_draft(nodes, match(from, nodes), match(to, nodes), kind, ...)
+}
+
+# For a source whose nodes may have no names.
+draft_from_indices <- function(nodes, count, ...) {
+  draft <- new_draft(as.character(nodes %||% sprintf("V%d", seq_len(count))), ...)
+  draft$unnamed <- is.null(nodes)
+  draft
+}
+
+keep_edges <- function(draft, which) {
+  for (field in c("from", "to", "kind")) draft[[field]] <- draft[[field]][which]
+  draft
+}
+
+reverse_edges <- function(draft, which) {
+  from <- draft$from[which]
+  draft$from[which] <- draft$to[which]
+  draft$to[which] <- from
+  draft
+}
+
+check_graph_size <- function(nodes, edges, call) {
+  if (nodes == 0L) cli::cli_abort("The graph has no nodes.", call = call)
+  if (any(c(nodes, edges) > max_graph_size)) abort_graph_size("The graph", call)
+}
+
+abort_graph_size <- function(what, call) {
+  cli::cli_abort(c(
+    "{what} would be too large.",
+    i = "The limits are {format_count(max_graph_size[['nodes']])} nodes and
+         {format_count(max_graph_size[['edges']])} edges."
+  ), call = call)
+}
+
+# The C routines check the indices.
+check_admg <- function(graph, call) {
+  if (!is.list(graph) || !identical(graph[["format"]], 1L) || !is.character(graph[["nodes"]])) {
+    cli::cli_abort(c(
+      "This graph was edited, or saved by a later version of causalaug.",
+      i = "Make it again with {.fn as_admg}."
+    ), call = call)
+  }
+  graph
+}
+
+format_edges <- function(graph, which) {
+  paste(graph$nodes[graph$from[which]], edge_types[graph$kind[which]], graph$nodes[graph$to[which]])
+}
+
+# "a, b, c and 7 more", as plain text.
+format_some <- function(x, most = 10L) {
+  more <- if (length(x) > most) paste(" and", format_count(length(x) - most), "more")
+  paste0(paste(utils::head(x, most), collapse = ", "), more)
+}
+
+# Directing a skeleton as if it were a CPDAG would turn its colliders into false independences.
+abort_skeleton <- function(what, call, hint = NULL) {
+  cli::cli_abort(c(
+    "{what} is an undirected skeleton: it says which nodes are adjacent, but nothing about causes.",
+    i = hint %||% "Direct its edges, or use a search that does."
+  ), call = call)
+}
