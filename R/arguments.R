@@ -72,3 +72,9 @@ suggest_names <- function(absent, available) {
 escape_braces <- function(x) {
   gsub("([{}])", "\\1\\1", x)
 }
+
+# Lines of left-aligned text from named columns.
+format_table <- function(...) {
+  columns <- Map(function(x, name) format(c(name, x)), list(...), ...names())
+  trimws(do.call(paste, c("", unname(columns), sep = "  ")), "right")
+}

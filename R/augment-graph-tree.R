@@ -1,31 +1,39 @@
 # The published algorithm: every combination of observed values, weighted by kernels.
 
-grow_trees <- function(table, graphs, bandwidth_scale, threshold, lambda, call) {
+grow_trees <- function(table, graphs, rules, bandwidth_scale, threshold, lambda, call) {
   threshold <- threshold %||% (1e-3 / nrow(table$values))
   bandwidths <- bandwidth_scale * silverman_bandwidths(table)
   limit <- max_rows(ncol(table$values)) %/% length(graphs)
   real <- complete_table(table)$values
-  trees <- lapply(seq_along(graphs), function(k) {
-    grow_tree(graphs[[k]], table, bandwidths, threshold, limit, if (k == 1L) real, call)
+  plans <- lapply(graphs, plan_tree, merge_copied_rows(table), rules)
+  trees <- lapply(seq_along(plans), function(k) {
+    tree <- grow_tree(plans[[k]], table, bandwidths, threshold, limit, if (k == 1L) real, call)
+    drop_broken_rows(tree, plans[[k]]$constraints, rules, table$blueprint, call)
   })
   weight <- unlist(lapply(trees, `[[`, "weight"), use.names = FALSE)
   mass <- sum(weight) / length(graphs)
   report_pruning(mass, lambda, call)
   list(
-    columns = pool_columns(trees), weight = weight, lambda = lambda,
+    columns = stack_columns(lapply(trees, `[[`, "columns")), weight = weight, lambda = lambda,
     info = list(
       method = "the published probability tree", mass = mass,
       models = ifelse(
         bandwidths > 0, sprintf("Gaussian kernel, bandwidth %.3g", bandwidths), "identity kernel"
       ),
+      rules = describe_rules(plans[[1L]]$constraints, rules, table$blueprint),
       notes = sprintf("%.1f%% of the tree's mass survived pruning.", 100 * mass)
     )
   )
 }
 
-# The columns start with the rows of the matrix `real`.
-grow_tree <- function(graph, table, bandwidths, threshold, limit, real, call) {
+plan_tree <- function(graph, table, rules) {
   plan <- plan_graph(graph, colnames(table$values))
+  plan$derived <- find_derived(table, plan$order)
+  plan_rules(plan, table, rules)
+}
+
+# The columns start with the rows of the matrix `real`.
+grow_tree <- function(plan, table, bandwidths, threshold, limit, real, call) {
   tree <- .Call(C_grow_tree, table, plan, bandwidths, threshold, as.integer(limit), real)
   if (is.null(tree)) {
     cli::cli_abort(c(
@@ -35,6 +43,19 @@ grow_tree <- function(graph, table, bandwidths, threshold, limit, real, call) {
   }
   check_derived_kept(table, plan, tree$columns, call)
   tree
+}
+
+# Real rows obey the rules, so only paths are dropped.
+drop_broken_rows <- function(tree, constraints, rules, blueprint, call) {
+  broken <- breaks_any_rule(rules, blueprint, tree$columns, call)
+  for (x in constraints) broken <- broken | .Call(C_breaks_constraint, x, tree$columns)
+  if (!any(broken)) {
+    return(tree)
+  }
+  list(
+    columns = lapply(tree$columns, `[`, !broken),
+    weight = tree$weight[!utils::tail(broken, length(tree$weight))]
+  )
 }
 
 # Zero stands for the identity kernel.

@@ -70,8 +70,8 @@
 #' augment_graph(gss[1:100, ], gss_graph, method = "tree")
 augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL, lambda = NULL,
                           bandwidth_scale = 1e-3, threshold = NULL, threads = NULL,
-                          weights = NULL, types = NULL,
-                          na_action = c("fail", "drop", "available")) {
+                          weights = NULL, types = NULL, na_action = c("fail", "drop", "available"),
+                          rules = NULL, counts = NULL) {
   call <- environment()
   method <- rlang::arg_match0(method, c("sample", "tree"))
   na_action <- rlang::arg_match0(na_action, c("fail", "drop", "available"))
@@ -81,40 +81,54 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   bandwidth_scale <- check_number(bandwidth_scale, min = 1e-12, max = 1e12)
   threads <- check_threads(threads)
 
-  data <- plain_frame(data)
-  graphs <- resolve_graphs(graph, names(data), call)
+  data <- real_data(data, counts, call)
+  models <- given_models(graph, method, types, rules, call)
+  graphs <- resolve_graphs(if (is.null(models)) graph else lapply(models, `[[`, "graph"), names(data))
   nodes <- graphs[[1L]]$nodes
   check_output_size(size %||% 0, length(nodes))
-  table <- prepare_table(data, nodes, weights, types, na_action)
-  check_enough_rows(table, if (method == "tree") 2L else 5L)
-  report_left_out(setdiff(names(data), c(nodes, weights)))
+  needed <- if (method == "tree") 2L else 5L
+  table <- read_nodes(data, nodes, weights, types, na_action, needed, call, models[[1L]]$blueprint)
+  rules <- check_rules(rules, table, call)
+  if (!is.null(models)) table <- recode_table(table, data, models[[1L]]$blueprint, call)
 
   made <- if (method == "tree") {
-    grow_trees(table, graphs, bandwidth_scale, threshold, lambda %||% 0.5, call)
+    grow_trees(table, graphs, rules, bandwidth_scale, threshold, lambda %||% 0.5, call)
   } else {
-    sample_graphs(table, graphs, size, lambda, threads, call)
+    models <- models %||% lapply(graphs, fit_causal_model, table = table, rules, threads, call)
+    sample_models(table, models, size, lambda, threads, call)
   }
   made$info$notes <- c(made$info$notes, graph_notes(graphs, table))
   real <- complete_table(table)$weights
   new_augmented(table$blueprint, made$columns, real, made$weight, made$lambda, made$info)
 }
 
-check_enough_rows <- function(table, needed, call = caller_env()) {
-  rows <- nrow(table$values)
-  if (rows < needed) {
-    cli::cli_abort("{.arg data} has too few rows: {rows}, where {needed} are needed.", call = call)
+# The fitted models that stand in place of graphs, or NULL.
+given_models <- function(graph, method, types, rules, call) {
+  models <- if (inherits(graph, "causal_model")) list(graph) else graph
+  if (!rlang::is_bare_list(models) || !any(vapply(models, inherits, NA, "causal_model"))) {
+    return(NULL)
   }
-  if (anyNA(table$values) && !any(stats::complete.cases(table$values))) {
-    cli::cli_abort("{.arg data} has no row without missing values.", call = call)
+  if (method == "tree" || !is.null(types) || !is.null(rules)) {
+    cli::cli_abort(
+      "A fitted model has its own types and rules, and is always sampled from. Give its
+       {.code $graph} to change them.",
+      call = call
+    )
   }
+  models <- lapply(models, validate_model, "graph", call)
+  if (length(unique(lapply(models, `[[`, "blueprint"))) > 1L) {
+    cli::cli_abort("Models to pool must be learned from the same data.", call = call)
+  }
+  models
 }
 
-# Plain text, because this is on the path of every call in a bootstrap.
-report_left_out <- function(columns) {
-  if (length(columns)) {
-    shown <- c(sprintf("`%s`", utils::head(columns, 8L)), if (length(columns) > 8L) "...")
-    message("Left out the columns that the graph does not name: ", toString(shown), ".")
-  }
+# The table in the numbers of a model that may have been learned from other rows.
+recode_table <- function(table, data, blueprint, call) {
+  table$values <- encode_new_rows(blueprint, data, call, snap = FALSE)[table$rows, , drop = FALSE]
+  lost_wholeness <- Filter(function(column) isFALSE(column$whole), table$blueprint)
+  blueprint[names(lost_wholeness)] <- lost_wholeness
+  table$blueprint <- blueprint
+  table
 }
 
 graph_notes <- function(graphs, table) {
@@ -124,19 +138,4 @@ graph_notes <- function(graphs, table) {
     unlist(lapply(graphs, `[[`, "note")),
     sprintf("%d incomplete rows informed the synthetic rows and are not returned.", incomplete)
   )
-}
-
-# The graph's factorisation in the form that C reads, with columns counted from zero.
-plan_graph <- function(graph, columns, order = columns) {
-  pillows <- admg_pillows(graph, order)
-  list(
-    order = match(names(pillows), columns) - 1L,
-    pillows = lapply(pillows, function(members) match(members, columns) - 1L)
-  )
-}
-
-# Stacks the synthetic columns that several graphs gave.
-pool_columns <- function(results) {
-  columns <- lapply(results, `[[`, "columns")
-  if (length(columns) == 1L) columns[[1L]] else do.call(Map, c(list(c), columns))
 }

@@ -52,7 +52,7 @@ summary.augmented <- function(object, ...) {
     c(weighted_moments(x, info$weight, !synthetic), weighted_moments(x, info$weight, synthetic))
   }, numeric(4L), USE.NAMES = FALSE)
   columns[c("real_mean", "real_sd", "synthetic_mean", "synthetic_sd")] <- t(moments)
-  fields <- info[intersect(c("n_real", "n_synthetic", "lambda", "method", "notes"), names(info))]
+  fields <- info[intersect(c("n_real", "n_synthetic", "lambda", "method", "notes", "rules"), names(info))]
   structure(c(fields, list(columns = columns)), class = "summary_augmented")
 }
 
@@ -85,12 +85,9 @@ print_description <- function(info, columns) {
       "Augmented data: %s real rows and %s synthetic rows, lambda = %s",
       format_count(info$n_real), format_count(info$n_synthetic), format(info$lambda, digits = 3L)
     ),
-    strwrap(c(paste("Method:", info$method), info$notes), exdent = 2L), "",
-    trimws(paste(
-      "", format(c("column", columns$column)), format(c("type", columns$type)),
-      c("model", columns$model),
-      sep = "  "
-    ), "right"), "",
+    strwrap(c(paste("Method:", info$method), info$notes), exdent = 2L),
+    format_rules(info$rules), "",
+    do.call(format_table, columns), "",
     "Synthetic rows are not observations: a model's own standard errors do not apply.",
     "Use boot_augmented() for intervals and cv_augmented() for test error."
   ))

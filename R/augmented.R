@@ -10,6 +10,11 @@ new_augmented <- function(blueprint, columns, real, synthetic, lambda, info) {
   weigh_rows(unclass(decode_rows(blueprint, columns)), real, synthetic, lambda, info)
 }
 
+# One list of columns from several.
+stack_columns <- function(parts) {
+  if (length(parts) == 1L) parts[[1L]] else do.call(Map, c(list(c), parts))
+}
+
 # Rows that would have no weight are left out, so weights are always positive. A `synthetic` of
 # NULL means equal weights.
 weigh_rows <- function(columns, real, synthetic, lambda, info) {

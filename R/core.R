@@ -1,10 +1,30 @@
 # Written by tools/generate.R; do not edit.
 
 core <- list(
+  basis_shape = c(
+    one = 0L,
+    raw = 1L,
+    warped = 2L,
+    squashed = 3L,
+    curve = 4L,
+    level = 5L,
+    step = 6L
+  ),
+  demand = c(
+    at_most = 0L,
+    fixed = 1L,
+    exclusive = 2L
+  ),
   edge = c(
     free = 0L,
     required = 1L,
     forbidden = 2L
+  ),
+  family = c(
+    ordinal = 0L,
+    categorical = 1L,
+    location = 2L,
+    derived = 3L
   ),
   form = c(
     linear = 0L,
@@ -20,6 +40,13 @@ core <- list(
     product = 10L,
     ratio = 11L,
     ratio_to_square = 12L
+  ),
+  given = c(
+    number = 0L,
+    whole = 1L,
+    continuous = 2L,
+    ordered = 3L,
+    categorical = 4L
   ),
   map = c(
     affine = 0L,
@@ -39,5 +66,6 @@ core <- list(
     ancestors = 1L,
     blanket = 2L
   ),
-  rule_tolerance = 1e-5
+  rule_tolerance = 1e-5,
+  term_fields = 10
 )

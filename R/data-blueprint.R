@@ -83,13 +83,31 @@ describe_unit <- function(x) {
   }
 }
 
+# Plain numbers may have taken only one or two values by chance, so a third is no unseen level.
+snap_to_levels <- function(x, column, name) {
+  is_plain <- function(x) is.numeric(x) && !is.object(x)
+  if (!is_plain(x) || !is_plain(column$template) || !length(column$levels) %in% 1:2) {
+    return(x)
+  }
+  nearest <- column$levels[1L + (x > mean(column$levels) & length(column$levels) > 1L)]
+  if (length(column$levels) == 2L && any(x != nearest, na.rm = TRUE)) {
+    cli::cli_warn(c(
+      "Column {.var {name}} was only ever {column$levels[1L]} or {column$levels[2L]} in the data
+       learned from, so its other values count as the nearer of those.",
+      i = "If it is a quantity, declare it {.val numeric} in {.arg types}."
+    ))
+  }
+  nearest
+}
+
 # A matrix with every column of the blueprint, and NA where `data` has no value or no such column.
-encode_new_rows <- function(blueprint, data, call) {
+encode_new_rows <- function(blueprint, data, call, snap = TRUE) {
   encode_rows(blueprint, lapply(names(blueprint), function(name) {
     if (!name %in% names(data)) {
       return(rep(NA, nrow(data)))
     }
     x <- accept_column(.subset2(data, name), name, call)
+    if (snap) x <- snap_to_levels(x, blueprint[[name]], name)
     conform_column(x, blueprint[[name]], name, call)
   }))
 }

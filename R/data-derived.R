@@ -23,24 +23,6 @@ backward_rules <- function(table, order, forward) {
   rules[vapply(rules, function(rule) length(unique(family[members(rule)])) > 1L, NA)]
 }
 
-# The graph's plan, with derived columns moved after their sources where the graph allows.
-plan_with_rules <- function(graph, table, call) {
-  names <- colnames(table$values)
-  plan <- plan_graph(graph, names)
-  plan$rules <- find_derived(table, plan$order)
-  early <- backward_rules(table, plan$order, plan$rules)
-  if (length(early)) {
-    late <- names[rule_columns(early) + 1L]
-    plan <- plan_graph(graph, names, c(setdiff(names, late), late))
-    plan$rules <- find_derived(table, plan$order)
-    stuck <- Find(
-      function(rule) is_binding(rule, table, plan), backward_rules(table, plan$order, plan$rules)
-    )
-    if (!is.null(stuck)) abort_derived(stuck, names, "the graph puts it before them", call)
-  }
-  plan
-}
-
 # Whether rows that break the rule are grounds for refusing. A discrete column can follow a rule
 # exactly in a sample that the population only nearly follows, unless it often leaves its commonest
 # value. And a class that causes a measurement may well separate its values.
@@ -56,8 +38,7 @@ is_binding <- function(rule, table, plan) {
 
 check_derived_kept <- function(table, plan, columns, call) {
   table <- merge_copied_rows(table)
-  forward <- find_derived(table, plan$order)
-  rules <- c(forward, backward_rules(table, plan$order, forward))
+  rules <- c(plan$derived, backward_rules(table, plan$order, plan$derived))
   for (rule in Filter(function(rule) is_binding(rule, table, plan), rules)) {
     j <- rule$column + 1L
     error <- abs(.Call(C_apply_rule, rule, columns) - columns[[j]])

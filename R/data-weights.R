@@ -1,6 +1,26 @@
-# What unequal weights are worth.
+# Rows that stand for more or less than one person.
 
 # Kish's effective number of rows.
 kish_size <- function(weights) {
   .Call(C_kish_size, as.double(weights))
+}
+
+# A plain data frame's rows, each as often as the column `counts` says, without that column.
+expand_counts <- function(data, counts, call) {
+  if (is.null(counts)) {
+    return(data)
+  }
+  check_present(check_string(counts, call = call), names(data), call)
+  times <- accept_column(.subset2(data, counts), counts, call)
+  if (!is.numeric(times) || !rlang::is_integerish(bare_values(times), finite = TRUE) ||
+    any(bare_values(times) < 0)) {
+    cli::cli_abort(c(
+      "The counts in {.var {counts}} must be whole numbers, none negative or missing.",
+      i = "Give survey weights as {.arg weights}."
+    ), call = call)
+  }
+  times <- as.double(bare_values(times))
+  data[[counts]] <- NULL
+  check_input_size(sum(times), min(length(data), limits$columns), call)
+  take_rows(data, rep.int(seq_along(times), times))
 }

@@ -41,9 +41,9 @@ check_input_size <- function(rows, columns, call = caller_env()) {
   if (rows > max_rows(columns)) abort_limit("The data have", rows, max_rows(columns), "rows", call)
 }
 
-check_output_size <- function(rows, columns, call = caller_env()) {
+check_output_size <- function(rows, columns, call = caller_env(), arg = "size") {
   if (rows > max_rows(columns)) {
-    abort_limit("`size` asks for", rows, max_rows(columns), "rows", call)
+    abort_limit(sprintf("`%s` asks for", arg), rows, max_rows(columns), "rows", call)
   }
 }
 

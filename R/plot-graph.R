@@ -1,7 +1,34 @@
 # A layered drawing of a graph: causes above their effects, and edges bent around other nodes.
 
 #' @rawNamespace S3method(ggplot2::autoplot, admg)
-autoplot.admg <- function(object, ...) { # nolint: object_name_linter.
+autoplot.admg <- function(object, ...) draw_graph(object) # nolint: object_name_linter.
+
+#' @rdname causal_model
+#' @export
+plot.causal_model <- function(x, ...) draw_plot(x)
+
+#' @rawNamespace S3method(ggplot2::autoplot, causal_model)
+autoplot.causal_model <- function(object, ...) { # nolint: object_name_linter.
+  parts <- summary(object)
+  edges <- as.data.frame(object$graph)
+  arrows <- paste(match(edges$from, object$graph$nodes), match(edges$to, object$graph$nodes))
+  inputs <- lapply(parts$inputs[c("input", "variable")], match, object$graph$nodes)
+  strengths <- parts$inputs$strength[match(arrows, do.call(paste, inputs))]
+  strengths[is.na(strengths) | edges$type != "->"] <- 0.1
+  variables <- parts$variables
+  labels <- ifelse(variables$explained > 0, sprintf("\n%.0f%%", 100 * variables$explained), "")
+  picture <- draw_graph(
+    object$graph, 0.15 + 2.5 * pmin(strengths, 1),
+    rlang::set_names(paste0(variables$variable, labels), variables$variable)
+  )
+  picture + ggplot2::labs(caption = paste(c(
+    "Thicker arrows are stronger. A percentage is the share of variance explained.",
+    picture$labels$caption
+  ), collapse = "\n"))
+}
+
+# `widths` are the edges', and `labels` are named by node.
+draw_graph <- function(object, widths = rep(0.5, length(object$from)), labels = NULL) {
   names <- admg_order(object)
   if (length(names) > 100L) {
     cli::cli_abort("A plot can show 100 nodes, and this graph has {length(names)}.")
@@ -13,14 +40,19 @@ autoplot.admg <- function(object, ...) { # nolint: object_name_linter.
   nodes <- c(list(name = names), layer_nodes(length(names), from[directed], to[directed]))
   nodes$half_width <- 0.42 * (nchar(names) + 3) / (max(nchar(names)) + 3)
   nodes$half_height <- rep(min(0.06 + 0.025 * diff(range(nodes$y)), 0.25), length(names))
+  nodes$label <- unname(labels[names]) %||% names
+  if (!is.null(labels)) nodes$half_height <- 1.4 * nodes$half_height
   nodes <- new_frame(nodes)
 
   draw_edges <- function(chosen, ends, ...) {
     paths <- lapply(which(chosen), function(i) {
-      cbind(route_edge(nodes, from[[i]], to[[i]], straight = directed[[i]]), edge = i)
+      path <- route_edge(nodes, from[[i]], to[[i]], straight = directed[[i]])
+      cbind(path, edge = i, width = widths[[i]])
     })
     if (length(paths)) {
-      ggplot2::geom_path(ggplot2::aes(group = .data$edge), as.data.frame(do.call(rbind, paths)),
+      ggplot2::geom_path(
+        ggplot2::aes(group = .data$edge, linewidth = I(.data$width)),
+        as.data.frame(do.call(rbind, paths)),
         arrow = ggplot2::arrow(20, ggplot2::unit(7, "pt"), ends, "closed"), ...
       )
     }
@@ -31,7 +63,7 @@ autoplot.admg <- function(object, ...) { # nolint: object_name_linter.
     ggplot2::geom_tile(ggplot2::aes(width = 2 * .data$half_width, height = 2 * .data$half_height),
       fill = "#E8F1F8", colour = plot_colours[["real"]]
     ) +
-    ggplot2::geom_text(ggplot2::aes(label = .data$name), size = label_size(nodes)) +
+    ggplot2::geom_text(ggplot2::aes(label = .data$label), size = label_size(nodes), lineheight = 1) +
     ggplot2::expand_limits(x = c(-1.5, 1.5), y = c(-1, 0)) +
     ggplot2::labs(caption = if (!all(directed)) "Two-headed arrows mark hidden common causes.") +
     ggplot2::theme_void()

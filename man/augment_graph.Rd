@@ -15,7 +15,9 @@ augment_graph(
   threads = NULL,
   weights = NULL,
   types = NULL,
-  na_action = c("fail", "drop", "available")
+  na_action = c("fail", "drop", "available"),
+  rules = NULL,
+  counts = NULL
 )
 }
 \arguments{

@@ -1,7 +1,5 @@
 #include "r_mechanism.h"
 
-#include <string.h>
-
 ca_flow_shape r_flow_shape(SEXP shape) {
   const int glow = r_flag(r_field(shape, "glow"), "glow");
   return (ca_flow_shape){r_int(r_field(shape, "columns"), "columns", 2, CA_MAX_FLOW_COLUMNS),
@@ -29,12 +27,5 @@ ca_panel r_panel(SEXP panel) {
     rising = rising && result.starts[k] < result.starts[k + 1];
   if (!rising)
     Rf_error("`starts` must rise from zero to the number of rows.");
-  return result;
-}
-
-SEXP r_copy_doubles(const double *values, size_t count) {
-  SEXP result = Rf_allocVector(REALSXP, (R_xlen_t)count);
-  if (count)
-    memcpy(REAL(result), values, count * sizeof(double));
   return result;
 }

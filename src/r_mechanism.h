@@ -16,7 +16,5 @@ enum { MOST_ROWS = 100000000, MOST_CHAINS = 64 };
 ca_flow_shape r_flow_shape(SEXP shape);
 /* From a list with `values`, `weights` and `starts`. */
 ca_panel r_panel(SEXP panel);
-/* A new R vector with a copy of the values. */
-SEXP r_copy_doubles(const double *values, size_t count);
 
 #endif

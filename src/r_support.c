@@ -86,6 +86,13 @@ SEXP r_field(SEXP list, const char *name) {
   Rf_error("Expected a list with an element `%s`.", name);
 }
 
+SEXP r_copy_doubles(const double *values, size_t count) {
+  SEXP result = Rf_allocVector(REALSXP, (R_xlen_t)count);
+  if (count)
+    memcpy(REAL(result), values, count * sizeof(double));
+  return result;
+}
+
 /* Aligned to a cache line, so that vector loads are never split and workers never share one. */
 static void *allocate(size_t count, size_t size) {
   const size_t line = 64;

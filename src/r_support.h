@@ -24,6 +24,8 @@ const double *r_matrix(SEXP x, const char *name, int *rows, int *columns);
 const double *r_matrix_with_na(SEXP x, const char *name, int *rows, int *columns);
 /* The element of a named list. */
 SEXP r_field(SEXP list, const char *name);
+/* A new R vector with a copy of the values. */
+SEXP r_copy_doubles(const double *values, size_t count);
 
 /* R_alloc, R's interrupts, and as many of the wanted threads as is safe. */
 ca_host r_host(int threads);

@@ -1,5 +1,6 @@
 #include "r_table.h"
 
+#include <math.h>
 #include <string.h>
 
 ca_table r_table(SEXP table) {
@@ -51,6 +52,25 @@ ca_rule r_rule(SEXP rule, int columns) {
   if (!ca_rule_is_whole(&read))
     Rf_error("A rule has the wrong number of sources or numbers for its form.");
   return read;
+}
+
+ca_constraint r_constraint(SEXP constraint, int columns) {
+  SEXP members = r_field(constraint, "columns"), numbers = r_field(constraint, "numbers");
+  const ca_constraint read = {
+      (ca_demand)r_int(r_field(constraint, "demand"), "demand", 0, CA_DEMAND_COUNT - 1),
+      Rf_length(members), Rf_length(numbers),
+      r_ints(members, "columns", ANY_LENGTH, 0, columns - 1),
+      r_doubles(numbers, "numbers", ANY_LENGTH)};
+  if (!ca_constraint_is_whole(&read))
+    Rf_error("A constraint has the wrong number of columns or numbers for its demand.");
+  return read;
+}
+
+void r_check_codes(const ca_table *table, int column, int levels) {
+  const double *x = ca_column(table, column);
+  for (int i = 0; i < table->rows; i++)
+    if (!isnan(x[i]) && !(x[i] >= 0 && x[i] < levels && x[i] == (int)x[i]))
+      Rf_error("A discrete column must hold codes from 0 to %d.", levels - 1);
 }
 
 const double **r_columns(const ca_host *host, SEXP list, int columns, int *rows) {

@@ -3,6 +3,7 @@
 #define CA_R_TABLE_H
 
 #include "core/base/factorisation.h"
+#include "core/model/constraints.h"
 #include "core/model/derived.h"
 #include "r_support.h"
 
@@ -12,6 +13,9 @@ ca_table r_table(SEXP table);
 ca_factorisation r_factorisation(const ca_host *host, SEXP table, SEXP plan);
 /* From a list of `column`, `form`, `sources` and `numbers`. */
 ca_rule r_rule(SEXP rule, int columns);
+/* From a list of `demand`, `columns` and `numbers`. */
+ca_constraint r_constraint(SEXP constraint, int columns);
+void r_check_codes(const ca_table *table, int column, int levels);
 /* From a list of `columns` double vectors, all of one length. */
 const double **r_columns(const ca_host *host, SEXP list, int columns, int *rows);
 /* An unprotected list of double vectors that start with the rows of the matrix `real`, unless that

@@ -4,14 +4,15 @@
 
 #include "r_support.h"
 
+SEXP call_choose_lambda(SEXP table, SEXP columns, SEXP synthetic, SEXP real_rows, SEXP highest);
 SEXP call_profile_column(SEXP column);
 SEXP call_kish_size(SEXP weights);
 SEXP call_resample(SEXP weights, SEXP size);
-SEXP call_find_rules(SEXP values, SEXP order, SEXP coded);
-SEXP call_apply_rule(SEXP rule, SEXP columns);
 SEXP call_gaussian_factor(SEXP x, SEXP tolerance, SEXP max_rank);
 SEXP call_gaussian_sum(SEXP x, SEXP centres, SEXP coefficients);
 SEXP call_median_distance(SEXP x);
+SEXP call_manhattan(SEXP a, SEXP b, SEXP scales, SEXP caps);
+SEXP call_manhattan_kernel(SEXP a, SEXP b, SEXP scales, SEXP caps);
 SEXP call_graph_labels(SEXP from, SEXP to);
 SEXP call_graph_redundant(SEXP graph);
 SEXP call_graph_cycle(SEXP graph);
@@ -28,9 +29,14 @@ SEXP call_matrix_product(SEXP a, SEXP b, SEXP transposed, SEXP start);
 SEXP call_exp_or_log(SEXP x, SEXP take_log);
 SEXP call_lingam_order(SEXP x, SEXP correlation, SEXP before);
 SEXP call_lingam_prune(SEXP correlation, SEXP rows, SEXP known);
-SEXP call_sample_graph(SEXP table, SEXP plan, SEXP given, SEXP rules, SEXP size, SEXP lead,
-                       SEXP threads);
-SEXP call_choose_lambda(SEXP table, SEXP columns, SEXP synthetic, SEXP lead, SEXP highest);
+SEXP call_fit_model(SEXP table, SEXP plan, SEXP given, SEXP threads);
+SEXP call_simulate(SEXP plan, SEXP size, SEXP real, SEXP threads);
+SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads);
+SEXP call_measure_strengths(SEXP plan, SEXP table);
+SEXP call_find_rules(SEXP values, SEXP order, SEXP coded);
+SEXP call_apply_rule(SEXP rule, SEXP columns);
+SEXP call_find_constraints(SEXP values, SEXP levels);
+SEXP call_breaks_constraint(SEXP constraint, SEXP columns);
 SEXP call_unmix(SEXP panel, SEXP whitening);
 SEXP call_fit_chains(SEXP panel, SEXP bases, SEXP threads);
 SEXP call_train_flows(SEXP panel, SEXP settings, SEXP unmixing, SEXP report);

@@ -94,7 +94,7 @@ write_constants <- function() {
 enum_as_r <- function(body, type) {
   members <- trimws(strsplit(body, ",")[[1L]])
   first <- if (grepl("=", members[[1L]])) as.integer(sub(".*=", "", members[[1L]])) else 0L
-  names <- sub(paste0("^ca_(", type, "_)?"), "", tolower(sub(" *=.*", "", members)))
+  names <- sub(paste0("^ca_(", sub("_.*", "", type), "_)?"), "", tolower(sub(" *=.*", "", members)))
   entries <- sprintf("%s = %dL", names, seq_along(names) - 1L + first)[!endsWith(names, "count")]
   paste0("c(\n", paste0("    ", entries, collapse = ",\n"), "\n  )")
 }

@@ -70,5 +70,9 @@ simulate_table <- function(family, columns, seed, rows = 3000L) {
     data[[node]] <- value
   }
   graph <- causalaug::as_admg(dag$edges, nodes = dag$nodes)
-  list(data = as.data.frame(data), graph = graph, target = dag$target)
+  binary <- Find(function(node) length(unique(data[[node]])) == 2L, rev(dag$nodes))
+  list(
+    data = as.data.frame(data), graph = graph, target = dag$target, binary = binary,
+    source = "simulated"
+  )
 }

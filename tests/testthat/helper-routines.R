@@ -32,6 +32,13 @@ routine_examples <- quote({
   discover_lingam(mtcars[c("mpg", "wt", "hp")])
   augment_graph(cars, list(mpg ~ wt + cyl, square ~ wt, cyl ~ wt), size = 20)
   augment_graph(cars, list(mpg ~ cyl, square ~ wt), method = "tree")
+  cars$geared <- mtcars$am * mtcars$qsec
+  cars$manual <- mtcars$am
+  roads <- list(mpg ~ wt + cyl + geared, square ~ wt, geared ~ manual)
+  model <- learn_causal_model(cars, roads)
+  predict(model, cars[1:2, ], "mpg", interval = "prediction")
+  summary(model)
+  augment_graph(cars[c("geared", "manual")], geared ~ manual, method = "tree")
   predict(krr(mpg ~ wt, cars), cars)
 
   panel <- data.frame(site = rep(1:6, each = 12), x = rexp(72), y = rnorm(72))

@@ -34,3 +34,12 @@ void ca_rng_shuffle(ca_rng *rng, int *items, int count) {
     items[j] = held;
   }
 }
+
+int *ca_fixed_shuffle(const ca_host *host, int count) {
+  ca_rng rng = ca_rng_stream(0, 0);
+  int *items = CA_NEW(host, int, count);
+  for (int i = 0; i < count; i++)
+    items[i] = i;
+  ca_rng_shuffle(&rng, items, count);
+  return items;
+}

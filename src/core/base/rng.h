@@ -3,6 +3,8 @@
 #ifndef CA_RNG_H
 #define CA_RNG_H
 
+#include "host.h"
+
 #include <stdint.h>
 
 typedef struct {
@@ -12,6 +14,8 @@ typedef struct {
 ca_rng ca_rng_stream(uint64_t seed, uint64_t task);
 double ca_rng_normal(ca_rng *rng);
 void ca_rng_shuffle(ca_rng *rng, int *items, int count);
+/* The numbers below `count`, always in the same shuffled order. */
+int *ca_fixed_shuffle(const ca_host *host, int count);
 
 static inline uint64_t ca_rotate_left(uint64_t x, int bits) {
   return (x << bits) | (x >> (64 - bits));

@@ -6,13 +6,13 @@
 /* t is squashed to t / sqrt(t^2 + SQUASH), which is nearly linear for two standard deviations. */
 #define SQUASH 8.0
 
-/* An atom with its arrays and constants at hand. */
+/* A basis with its arrays and constants at hand. */
 typedef struct {
-  ca_atom_shape shape;
+  ca_basis_shape shape;
   int index;
   const double *values, *warped;
   double centre, slope, level;
-} bound_atom;
+} bound_basis;
 
 #include "design_simd.h"
 #define CA_SIMD_FILE "../node/design_simd.h"
@@ -37,21 +37,26 @@ void ca_inputs_reset(ca_inputs *inputs, int rows) {
   memset(inputs->is_warped, 0, (size_t)inputs->slots);
 }
 
-static bound_atom bind(ca_inputs *inputs, ca_atom atom) {
-  bound_atom bound = {.shape = atom.shape, .index = atom.index, .slope = 1};
-  if (atom.shape == CA_ATOM_ONE)
+static bound_basis bind(ca_inputs *inputs, ca_basis basis) {
+  bound_basis bound = {.shape = basis.shape, .index = basis.index, .slope = 1};
+  if (basis.shape == CA_BASIS_ONE)
     return bound;
-  const ca_marginal *m = inputs->marginals + inputs->pillow.members[atom.member];
-  const int slot = inputs->slot_of ? inputs->slot_of[atom.member] : atom.member;
+  const ca_marginal *m = inputs->marginals + inputs->pillow.members[basis.member];
+  const int slot = ca_slot(inputs, basis.member);
   bound.values = inputs->raw + CA_STRIDE * slot;
-  if (atom.shape == CA_ATOM_RAW) {
+  if (basis.shape == CA_BASIS_RAW) {
     bound.centre = m->centre;
     bound.slope = m->precision;
     return bound;
   }
-  if (atom.shape == CA_ATOM_LEVEL) {
-    bound.level = m->levels[atom.index];
-    bound.centre = 2 * m->shares[atom.index];
+  if (basis.shape == CA_BASIS_STEP) {
+    bound.level = basis.knot;
+    bound.centre = 1;
+    return bound;
+  }
+  if (basis.shape == CA_BASIS_LEVEL) {
+    bound.level = m->levels[basis.index];
+    bound.centre = 2 * m->shares[basis.index];
     return bound;
   }
   double *warped = inputs->warped + CA_STRIDE * slot;
@@ -60,16 +65,16 @@ static bound_atom bind(ca_inputs *inputs, ca_atom atom) {
     ca_warp(m, inputs->rows, bound.values, warped, squashed);
   inputs->is_warped[slot] = 1;
   bound.warped = warped;
-  bound.values = atom.shape == CA_ATOM_WARPED ? warped : squashed;
-  if (atom.shape == CA_ATOM_WAVE) {
-    bound.centre = m->wave_centre[atom.index];
-    bound.slope = m->wave_slope[atom.index];
+  bound.values = basis.shape == CA_BASIS_WARPED ? warped : squashed;
+  if (basis.shape == CA_BASIS_CURVE) {
+    bound.centre = m->curve_centre[basis.index];
+    bound.slope = m->curve_slope[basis.index];
   }
   return bound;
 }
 
 static void evaluate(ca_inputs *inputs, const ca_term *term, int adds, double scale, double *out) {
-  const bound_atom left = bind(inputs, term->left), right = bind(inputs, term->right);
+  const bound_basis left = bind(inputs, term->left), right = bind(inputs, term->right);
   CA_DISPATCH(term)(left, right, inputs->rows, adds, scale, out);
 }
 

@@ -22,6 +22,18 @@ typedef struct {
   char *is_warped;
 } ca_inputs;
 
+static inline int ca_slot(const ca_inputs *inputs, int member) {
+  return inputs->slot_of ? inputs->slot_of[member] : member;
+}
+
+static inline const double *ca_member_values(const ca_inputs *inputs, int member) {
+  return inputs->raw + CA_STRIDE * ca_slot(inputs, member);
+}
+
+static inline int ca_chunk_rows(int start, int end) {
+  return end - start < CA_CHUNK ? end - start : CA_CHUNK;
+}
+
 ca_inputs ca_inputs_new(const ca_host *host, const ca_marginal *marginals, int slots);
 /* Starts a chunk. */
 void ca_inputs_reset(ca_inputs *inputs, int rows);

@@ -17,28 +17,30 @@ CA_KERNEL void CA_AT_WIDTH(warp)(const ca_marginal *m, int count, const double *
   }
 }
 
-CA_INLINE ca_vec CA_AT_WIDTH(atom_at)(const bound_atom *atom, int i) {
-  const ca_vec x = ca_load(atom->values + i);
-  if (atom->shape == CA_ATOM_LEVEL)
-    return ca_select(x == ca_splat(atom->level), ca_splat(2), ca_splat(0)) - atom->centre;
-  if (atom->shape != CA_ATOM_WAVE)
-    return (x - atom->centre) * atom->slope;
-  ca_vec previous = ca_splat(1), wave = x;
-  for (int k = 0; k < atom->index; k++) {
-    const ca_vec next = (x + x) * wave - previous;
-    previous = wave;
-    wave = next;
+CA_INLINE ca_vec CA_AT_WIDTH(basis_at)(const bound_basis *basis, int i) {
+  const ca_vec x = ca_load(basis->values + i);
+  if (basis->shape == CA_BASIS_LEVEL)
+    return ca_select(x == ca_splat(basis->level), ca_splat(2), ca_splat(0)) - basis->centre;
+  if (basis->shape == CA_BASIS_STEP)
+    return ca_select(x > ca_splat(basis->level), ca_splat(2), ca_splat(0)) - basis->centre;
+  if (basis->shape != CA_BASIS_CURVE)
+    return (x - basis->centre) * basis->slope;
+  ca_vec previous = ca_splat(1), curve = x;
+  for (int k = 0; k < basis->index; k++) {
+    const ca_vec next = (x + x) * curve - previous;
+    previous = curve;
+    curve = next;
   }
-  return wave - atom->centre - atom->slope * ca_load(atom->warped + i);
+  return curve - basis->centre - basis->slope * ca_load(basis->warped + i);
 }
 
 /* Writes the term, or with `adds` adds `scale` times it. `right` may have the shape of one. */
-CA_KERNEL void CA_AT_WIDTH(term)(bound_atom left, bound_atom right, int count, int adds,
+CA_KERNEL void CA_AT_WIDTH(term)(bound_basis left, bound_basis right, int count, int adds,
                                  double scale, double *out) {
   for (int i = 0; i < count; i += CA_LANES) {
-    ca_vec value = CA_AT_WIDTH(atom_at)(&left, i);
-    if (right.shape != CA_ATOM_ONE)
-      value *= CA_AT_WIDTH(atom_at)(&right, i);
+    ca_vec value = CA_AT_WIDTH(basis_at)(&left, i);
+    if (right.shape != CA_BASIS_ONE)
+      value *= CA_AT_WIDTH(basis_at)(&right, i);
     ca_store(out + i, adds ? ca_load(out + i) + scale * value : value);
   }
 }

@@ -4,30 +4,89 @@
 #include "../numeric/kernels.h"
 #include "../numeric/simd.h"
 
+/* A wider pillow, or one with fewer rows to each linear term, is not searched for more terms. */
+#define MAX_SEARCH_WIDTH 48
+#define ROWS_PER_SEARCHED_TERM 4
+#define SEARCH_ROUNDS 8
+/* Chi-squared, beyond the price of searching: about one chance in a thousand. */
+#define FOUND_TERM_EVIDENCE 10.0
+
 static ca_equations new_equations(const ca_host *host, int terms, int free) {
   return (ca_equations){.ridge = ca_ridge_new(host, terms + free),
                         .design = CA_NEW(host, double, CA_STRIDE *(terms + 2))};
 }
 
+static int subsample_size(int count) {
+  const int most = (1 + count / (16 * CA_CHUNK)) * CA_CHUNK;
+  return count < most ? count : most;
+}
+
+static double *take(double **block, size_t length) {
+  *block += length;
+  return *block - length;
+}
+
 ca_fitting ca_fitting_new(const ca_host *host, const ca_table *table, const ca_marginal *marginals,
                           int rows, int pillow_size, int terms, int free) {
+  const size_t length = ca_padded((size_t)rows) + CA_MAX_LANES;
+  const int searched = pillow_size < MAX_SEARCH_WIDTH ? pillow_size : MAX_SEARCH_WIDTH;
+  const size_t cells = (size_t)subsample_size(rows) * (size_t)searched;
+  const int width = terms < MAX_SEARCH_WIDTH ? terms : MAX_SEARCH_WIDTH;
+  double *row = CA_NEW(host, double, 9 * length), *chunk = CA_NEW(host, double, 7 * CA_STRIDE);
   ca_fitting fitting = {.table = table,
                         .rows = CA_NEW(host, int, rows),
-                        .response = CA_NEW(host, double, rows),
-                        .weights = CA_NEW(host, double, rows),
                         .mean = new_equations(host, terms, free),
                         .spread = new_equations(host, terms, 1),
                         .inputs = ca_inputs_new(host, marginals, pillow_size),
-                        .weighted = CA_NEW(host, double, CA_STRIDE *(terms + 1))};
-  for (size_t k = 0; k < sizeof fitting.by_row / sizeof *fitting.by_row; k++)
-    fitting.by_row[k] = CA_NEW(host, double, rows + 2 * CA_MAX_LANES);
-  for (size_t k = 0; k < sizeof fitting.by_chunk / sizeof *fitting.by_chunk; k++)
-    fitting.by_chunk[k] = CA_NEW(host, double, CA_STRIDE);
+                        .weighted = CA_NEW(host, double, CA_STRIDE *(terms + 1)),
+                        .variables = CA_NEW(host, ca_variable, searched),
+                        .variable_values = CA_NEW(host, double, cells),
+                        .variable_orders = CA_NEW(host, int, cells),
+                        .search =
+                            ca_search_new(host, subsample_size(rows), width + 1 + SEARCH_ROUNDS)};
+  fitting.response = take(&row, length);
+  fitting.weights = take(&row, length);
+  fitting.by_row.target = take(&row, length);
+  fitting.by_row.working = take(&row, length);
+  fitting.by_row.residuals = take(&row, length);
+  fitting.by_row.eta = take(&row, length);
+  fitting.by_row.scale = take(&row, length);
+  fitting.by_row.shortfall = take(&row, length);
+  fitting.by_row.slope = take(&row, length);
+  fitting.by_row.leaves = CA_NEW(host, int, rows);
+  fitting.by_row.sorted = CA_NEW(host, ca_keyed, rows);
+  fitting.by_chunk.eta = take(&chunk, CA_STRIDE);
+  fitting.by_chunk.scale = take(&chunk, CA_STRIDE);
+  fitting.by_chunk.spare = take(&chunk, CA_STRIDE);
+  fitting.by_chunk.upper = take(&chunk, CA_STRIDE);
+  fitting.by_chunk.lower = take(&chunk, CA_STRIDE);
+  fitting.by_chunk.pull = take(&chunk, CA_STRIDE);
+  fitting.by_chunk.gap = take(&chunk, CA_STRIDE);
   return fitting;
 }
 
+static void gather_variables(ca_fitting *fitting) {
+  const ca_pillow pillow = fitting->pillow;
+  const size_t rows = (size_t)fitting->subsample;
+  const int width = ca_pillow_width(fitting->inputs.marginals, pillow);
+  const int is_searched = pillow.size <= MAX_SEARCH_WIDTH && width <= MAX_SEARCH_WIDTH &&
+                          fitting->subsample >= ROWS_PER_SEARCHED_TERM * (width + 4);
+  fitting->variable_count = is_searched ? pillow.size : 0;
+  for (int member = 0; member < fitting->variable_count; member++) {
+    const ca_marginal *m = fitting->inputs.marginals + pillow.members[member];
+    const double *x = ca_column(fitting->table, pillow.members[member]);
+    double *values = fitting->variable_values + rows * member;
+    for (size_t i = 0; i < rows; i++)
+      values[i] = x[fitting->rows[i]];
+    const int levels = m->given == CA_GIVEN_CATEGORICAL ? (int)m->max + 1 : 0;
+    fitting->variables[member] =
+        ca_variable_new(fitting->subsample, values, levels, fitting->by_row.sorted,
+                        fitting->variable_orders + rows * member);
+  }
+}
+
 void ca_fitting_start(ca_fitting *fitting, int column, ca_pillow pillow) {
-  const int count = fitting->count, chunks = 1 + count / (16 * CA_CHUNK);
+  const int count = fitting->count;
   const double *x = ca_column(fitting->table, column);
   for (int i = 0; i < count; i++) {
     fitting->weights[i] = fitting->table->weights[fitting->rows[i]];
@@ -38,8 +97,9 @@ void ca_fitting_start(ca_fitting *fitting, int column, ca_pillow pillow) {
   for (int i = 0; i < count; i++)
     fitting->weights[i] *= scale;
   fitting->pillow = pillow;
-  fitting->pilot = count < chunks * CA_CHUNK ? count : chunks * CA_CHUNK;
+  fitting->subsample = subsample_size(count);
   fitting->loaded_start = -1;
+  gather_variables(fitting);
 }
 
 void ca_equations_start(ca_equations *equations, ca_predictor *predictor, int free) {
@@ -47,7 +107,7 @@ void ca_equations_start(ca_equations *equations, ca_predictor *predictor, int fr
   equations->start = -1;
 }
 
-static void load_inputs(ca_fitting *fitting, int start, int rows) {
+void ca_fitting_load(ca_fitting *fitting, int start, int rows) {
   if (fitting->loaded_start == start && fitting->inputs.rows == rows)
     return;
   fitting->loaded_start = start;
@@ -65,7 +125,7 @@ double *ca_fitting_design(ca_fitting *fitting, ca_equations *equations, int star
   const ca_predictor *predictor = equations->ridge.predictor;
   if (equations->start != start || equations->rows != rows ||
       equations->terms != predictor->count) {
-    load_inputs(fitting, start, rows);
+    ca_fitting_load(fitting, start, rows);
     ca_design(&fitting->inputs, predictor, equations->design);
     for (int i = 0; i < rows; i++)
       equations->design[CA_STRIDE * predictor->count + i] = 1;
@@ -104,4 +164,45 @@ void ca_fitting_add_gram(ca_fitting *fitting, ca_equations *equations, int colum
                  equations->design + CA_STRIDE * first, CA_STRIDE,
                  equations->ridge.gram + first * (size + 1), size, CA_ADD);
   }
+}
+
+/* Hinges and squares have no counterpart, since the curves already stand for them. */
+static int as_basis(const ca_fitting *fitting, ca_piece piece, ca_basis *basis) {
+  const ca_marginal *m = fitting->inputs.marginals + fitting->pillow.members[piece.variable];
+  *basis = (ca_basis){CA_BASIS_ONE, piece.variable, 0, piece.knot};
+  if (piece.shape == CA_PIECE_LEVEL)
+    basis->index = ca_count_below(m->levels, m->level_count - 1, piece.knot);
+  basis->shape = piece.shape == CA_PIECE_PLAIN   ? CA_BASIS_RAW
+                 : piece.shape == CA_PIECE_LEVEL ? CA_BASIS_LEVEL
+                 : piece.shape == CA_PIECE_STEP  ? CA_BASIS_STEP
+                                                 : CA_BASIS_ONE;
+  return basis->shape != CA_BASIS_ONE || piece.shape == CA_PIECE_ONE;
+}
+
+int ca_add_found_terms(ca_fitting *fitting, const double *target, const double *fitted,
+                       const double *weights, ca_predictor *predictor) {
+  if (fitting->variable_count == 0)
+    return 0;
+  ca_search *search = &fitting->search;
+  ca_search_start(search, fitting->subsample, fitting->variables, target, weights,
+                  ca_sum(fitting->subsample, fitting->weights));
+  for (int member = 0; member < fitting->variable_count; member++)
+    ca_search_offer(search, member);
+  ca_search_add(search, fitted);
+  int found = 0;
+  ca_feature feature;
+  for (int round = 0; round < SEARCH_ROUNDS && found < CA_MAX_FOUND_TERMS &&
+                      ca_search_next(search, FOUND_TERM_EVIDENCE, &feature);
+       round++) {
+    ca_term term = {.kind = CA_KIND_FOUND, .prior = 1};
+    const int is_power =
+        feature.right.shape != CA_PIECE_ONE && feature.left.variable == feature.right.variable;
+    if (is_power || !as_basis(fitting, feature.left, &term.left) ||
+        !as_basis(fitting, feature.right, &term.right))
+      continue;
+    term.group = predictor->count ? predictor->terms[predictor->count - 1].group + 1 : 0;
+    predictor->terms[predictor->count++] = term;
+    found++;
+  }
+  return found;
 }

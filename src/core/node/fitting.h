@@ -4,6 +4,7 @@
 
 #include "design.h"
 #include "ridge.h"
+#include "search.h"
 
 /* The normal equations of one predictor, and its design on the chunk last used. */
 typedef struct {
@@ -15,8 +16,8 @@ typedef struct {
 typedef struct {
   const ca_table *table;
   ca_pillow pillow;
-  /* The rows in use, in random order. Choices are made on the first `pilot` of them. */
-  int count, pilot, *rows;
+  /* The rows in use, in random order. A model's form is chosen on the first `subsample` of them. */
+  int count, subsample, *rows;
   /* By position in `rows`. The weights sum to the effective number of rows. */
   double *response, *weights;
 
@@ -24,8 +25,31 @@ typedef struct {
   ca_inputs inputs;
   int loaded_start;
   double *weighted;
-  /* Scratch: arrays as long as `rows`, and arrays of CA_STRIDE. */
-  double *by_row[3], *by_chunk[6];
+
+  /* The pillow's members on the subsample; none if it is too wide to search. */
+  int variable_count;
+  ca_variable *variables;
+  double *variable_values;
+  int *variable_orders;
+  ca_search search;
+
+  /* Scratch, by position in `rows`. */
+  struct {
+    /* The response on the model's scale, its weight in the last fit, and what is left of it. */
+    double *target, *working, *residuals;
+    /* The linear predictor, the residuals' scale, and the leaf of the partition. */
+    double *eta, *scale;
+    int *leaves;
+    /* How far the model's mean falls short of the response, and its derivative in `eta`. */
+    double *shortfall, *slope;
+    ca_keyed *sorted;
+  } by_row;
+  /* Scratch of CA_STRIDE. */
+  struct {
+    double *eta, *scale, *spare;
+    /* For a cumulative logit: each cut's curvature, the working response, and a cut less `eta`. */
+    double *upper, *lower, *pull, *gap;
+  } by_chunk;
 } ca_fitting;
 
 ca_fitting ca_fitting_new(const ca_host *host, const ca_table *table, const ca_marginal *marginals,
@@ -34,10 +58,8 @@ ca_fitting ca_fitting_new(const ca_host *host, const ca_table *table, const ca_m
 void ca_fitting_start(ca_fitting *fitting, int column, ca_pillow pillow);
 void ca_equations_start(ca_equations *equations, ca_predictor *predictor, int free);
 
-static inline int ca_chunk_rows(int start, int end) {
-  return end - start < CA_CHUNK ? end - start : CA_CHUNK;
-}
-
+/* Fills `inputs` with a chunk of the pillow. */
+void ca_fitting_load(ca_fitting *fitting, int start, int rows);
 /* The design on a chunk, with a column of ones after the terms and room for one more. */
 double *ca_fitting_design(ca_fitting *fitting, ca_equations *equations, int start, int rows);
 /* Writes `intercept` plus the predictor's value on a chunk. */
@@ -46,5 +68,10 @@ void ca_fitting_predict(ca_fitting *fitting, ca_equations *equations, int start,
 /* Adds X'WX, for the first `columns` columns of the design last made, to the equations. */
 void ca_fitting_add_gram(ca_fitting *fitting, ca_equations *equations, int columns,
                          const double *weights);
+
+/* Appends to the predictor the steps and products that `target` plainly shows on the subsample
+ * beyond its `fitted` values, and returns their number. */
+int ca_add_found_terms(ca_fitting *fitting, const double *target, const double *fitted,
+                       const double *weights, ca_predictor *predictor);
 
 #endif

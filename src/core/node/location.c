@@ -1,311 +1,46 @@
 #include "location.h"
 
+#include "../base/support.h"
 #include "../numeric/kernels.h"
-#include "../numeric/simd.h"
-
-#include <math.h>
-#include <string.h>
 
 /* The spread stays within this many natural logs of its typical value. */
 #define SPREAD_LIMIT 1.5
-#define MIN_SPREAD_ROWS 15
-#define TAIL 4.0
-/* The gain in log density that Student errors, or a warp, must bring. */
-#define SWITCHING_COST 1.0
-/* Few updates of the prior variances do better than many, which fit noise. */
-#define OPENING_STEPS 4
-#define TINY 1e-12
 
-typedef struct {
-  ca_fitting *fitting;
-  const ca_marginal *marginal;
-  ca_location *model;
-  /* By row: the response on the model's scale, and the weight in the last fit. */
-  double *target, *working;
-  double *residuals;
-  /* The scale of the Student errors. */
-  double sigma;
-} location_fit;
-
-static void set_target(location_fit *fit, int end) {
-  const ca_marginal *m = fit->marginal;
-  const double *y = fit->fitting->response;
-  for (int start = 0; start < end && fit->model->is_warped; start += CA_CHUNK)
-    ca_warp(m, ca_chunk_rows(start, end), y + start, fit->target + start,
-            fit->fitting->by_chunk[0]);
-  for (int i = 0; i < end && !fit->model->is_warped; i++)
-    fit->target[i] = (y[i] - m->centre) * m->precision;
-}
-
-/* Turns logs of the spread into the spread, or with a `sign` of -1 into its inverse. */
-static void exponentiate(int rows, double sign, double *spread) {
-  const double limit = SPREAD_LIMIT;
-  for (int i = 0; i < rows; i++)
-    spread[i] = sign * (spread[i] > limit ? limit : spread[i] < -limit ? -limit : spread[i]);
+void ca_spread_from_log(int rows, double sign, double *spread) {
+  ca_keep_within((ca_support){-SPREAD_LIMIT, SPREAD_LIMIT, 0}, rows, spread);
+  ca_rescale((size_t)rows, sign, 0, spread, spread);
   ca_exp((size_t)rows, spread, spread);
 }
 
-/* Writes a chunk's residuals over their spread, and returns one over the spread. */
-static const double *standardise(location_fit *fit, int start, int rows) {
-  ca_fitting *fitting = fit->fitting;
-  double *fitted = fitting->by_chunk[0], *sharpness = fitting->by_chunk[1];
-  ca_fitting_predict(fitting, &fitting->mean, start, rows, fit->model->intercept, fitted);
-  if (fit->model->spread.count) {
-    ca_fitting_predict(fitting, &fitting->spread, start, rows, 0, sharpness);
-    exponentiate(rows, -1, sharpness);
-  } else {
-    for (int i = 0; i < rows; i++)
-      sharpness[i] = 1;
-  }
-  for (int i = 0; i < rows; i++)
-    fit->residuals[start + i] = (fit->target[start + i] - fitted[i]) * sharpness[i];
-  return sharpness;
-}
-
-/* Adds a chunk of a weighted regression, with an intercept, on the design last made. */
-static void add_chunk(ca_fitting *fitting, ca_equations *equations, int start, const double *target,
-                      const double *weights) {
-  ca_ridge *ridge = &equations->ridge;
-  const int rows = equations->rows;
-  ca_fitting_add_gram(fitting, equations, ridge->size, weights);
-  ca_crossprod(ridge->size, 1, rows, fitting->weighted, CA_STRIDE, target, CA_STRIDE, ridge->moment,
-               (size_t)ridge->size, CA_ADD);
-  double *weighted_target = fitting->weighted;
-  for (int i = 0; i < rows; i++)
-    weighted_target[i] = weights[i] * target[i];
-  ridge->total += ca_dot((size_t)rows, weighted_target, target);
-  ridge->rows += ca_dot((size_t)rows, fitting->weights + start,
-                        equations->design + CA_STRIDE * (ridge->size - 1));
-}
-
-/* Refits the mean, giving less weight to rows of large spread and, under Student errors, to
- * those that the last fit missed widely. */
-static void fit_mean(location_fit *fit, int end, int steps) {
-  ca_fitting *fitting = fit->fitting;
-  const double tail = fit->model->tail, precision = 1 / (fit->sigma * fit->sigma);
-  ca_ridge_clear(&fitting->mean.ridge);
-  for (int start = 0; start < end; start += CA_CHUNK) {
-    const int rows = ca_chunk_rows(start, end);
-    const double *sharpness = standardise(fit, start, rows), *r = fit->residuals + start;
-    double *working = fit->working + start;
-    for (int i = 0; i < rows; i++)
-      working[i] = fitting->weights[start + i] * sharpness[i] * sharpness[i];
-    for (int i = 0; i < rows && tail > 0; i++)
-      working[i] *= (tail + 1) / (tail + r[i] * r[i] * precision);
-    add_chunk(fitting, &fitting->mean, start, fit->target + start, working);
-  }
-  ca_ridge_solve(&fitting->mean.ridge, steps);
-  fit->model->intercept = fitting->mean.ridge.solution[fit->model->mean.count];
-}
-
-/* With many rows to a term, leverage is too small to be worth its cost. */
-static void leave_out(location_fit *fit, int start, int rows, int end) {
-  ca_fitting *fitting = fit->fitting;
-  const ca_ridge *ridge = &fitting->mean.ridge;
-  if (end > 40 * ridge->size)
-    return;
-  double *rotated = fitting->weighted, *leverage = fitting->by_chunk[0];
-  ca_multiply(rows, ridge->size, ridge->size, fitting->mean.design, CA_STRIDE, ridge->inverse,
-              (size_t)ridge->size, rotated, CA_STRIDE, CA_OVERWRITE);
-  memset(leverage, 0, (size_t)rows * sizeof *leverage);
-  for (size_t k = 0; k < (size_t)ridge->size; k++)
-    for (int i = 0; i < rows; i++)
-      leverage[i] += rotated[CA_STRIDE * k + i] * rotated[CA_STRIDE * k + i];
-  for (int i = 0; i < rows; i++)
-    fit->residuals[start + i] /= fmax(1 - fit->working[start + i] * leverage[i], 0.1);
-}
-
-static void find_residuals(location_fit *fit, int end) {
-  for (int start = 0; start < end; start += CA_CHUNK) {
-    standardise(fit, start, ca_chunk_rows(start, end));
-    leave_out(fit, start, ca_chunk_rows(start, end), end);
-  }
-}
-
-/* The mean log density of the pilot's residuals under Student errors, whose scale it fits. */
-static double student_score(const location_fit *fit, double tail, double total, double *variance) {
-  const ca_fitting *fitting = fit->fitting;
-  const double *r = fit->residuals, *w = fitting->weights;
-  const int count = fitting->pilot;
-  for (int step = 0; step < 5; step++) {
-    double sum = 0, mass = 0;
-    for (int i = 0; i < count; i++) {
-      const double share = w[i] / (tail * *variance + r[i] * r[i]);
-      sum += share * r[i] * r[i];
-      mass += share;
-    }
-    *variance = sum / mass + TINY * TINY;
-  }
-  double score = 0, *logs = fitting->by_chunk[0];
-  for (int start = 0; start < count; start += CA_CHUNK) {
-    const int rows = ca_chunk_rows(start, count);
-    for (int i = 0; i < rows; i++)
-      logs[i] = 1 + r[start + i] * r[start + i] / (tail * *variance);
-    ca_log((size_t)rows, logs, logs);
-    score += ca_dot((size_t)rows, w + start, logs);
-  }
-  const double constant = log(tgamma((tail + 1) / 2) / tgamma(tail / 2)) - 0.5 * log(tail / 2);
-  return constant - 0.5 * log(*variance) - (tail + 1) / 2 * score / total;
-}
-
-/* Chooses between normal and Student errors, and returns the pilot's leave-one-out log density
- * up to a constant. */
-static double choose_tail(location_fit *fit) {
-  const ca_fitting *fitting = fit->fitting;
-  double total = 0, variance = 0;
-  find_residuals(fit, fitting->pilot);
-  for (int i = 0; i < fitting->pilot; i++) {
-    total += fitting->weights[i];
-    variance += fitting->weights[i] * fit->residuals[i] * fit->residuals[i];
-  }
-  variance = variance / total + TINY * TINY;
-  const double normal = total * (-0.5 * log(variance) - 0.5);
-  variance /= 2;
-  const double student = total * student_score(fit, TAIL, total, &variance);
-  fit->model->tail = student > normal + SWITCHING_COST ? TAIL : 0;
-  fit->sigma = sqrt(variance);
-  return fmax(normal, student);
-}
-
-/* The log of the derivative of the model's scale, summed over the pilot. */
-static double log_jacobian(const location_fit *fit) {
-  const ca_marginal *m = fit->marginal;
-  double sum = 0;
-  for (int i = 0; i < fit->fitting->pilot; i++) {
-    const double warped = fit->target[i] / m->warped_precision + m->warped_centre;
-    sum += fit->fitting->weights[i] * (fit->model->is_warped ? -m->skew * warped : 0);
-  }
-  double total = 0;
-  for (int i = 0; i < fit->fitting->pilot; i++)
-    total += fit->fitting->weights[i];
-  return sum + total * log(fit->model->is_warped ? m->warped_precision : m->precision);
-}
-
-static double fit_on_scale(location_fit *fit, int is_warped) {
-  ca_fitting *fitting = fit->fitting;
-  ca_location *model = fit->model;
-  model->is_warped = is_warped;
-  model->tail = model->intercept = 0;
-  model->spread.count = 0;
-  fit->sigma = 1;
-  set_target(fit, fitting->pilot);
-  ca_ridge_start(&fitting->mean.ridge, &model->mean, 1);
-  fit_mean(fit, fitting->pilot, OPENING_STEPS);
-  double score = choose_tail(fit);
-  for (int round = 0; round < 2 && model->tail > 0; round++) {
-    fit_mean(fit, fitting->pilot, 2);
-    score = choose_tail(fit);
-  }
-  return score + log_jacobian(fit);
-}
-
-/* Regresses the size of the residuals on the pillow, with a log link. */
-static void fit_spread(location_fit *fit) {
-  ca_fitting *fitting = fit->fitting;
-  ca_predictor *spread = &fit->model->spread;
-  const int count = fitting->pilot;
-  double typical = TINY, total = 0;
-  for (int i = 0; i < count; i++) {
-    typical += fitting->weights[i] * fabs(fit->residuals[i]);
-    total += fitting->weights[i];
-  }
-  double intercept = log(typical / total), *target = fitting->by_chunk[0],
-         *size = fitting->by_chunk[1];
-  spread->count = ca_spread_terms(fitting->inputs.marginals, fitting->pillow, spread->terms);
-  ca_equations_start(&fitting->spread, spread, 1);
-  for (int round = 0; round < 2; round++) {
-    ca_ridge_clear(&fitting->spread.ridge);
-    for (int start = 0; start < count; start += CA_CHUNK) {
-      const int rows = ca_chunk_rows(start, count);
-      ca_fitting_predict(fitting, &fitting->spread, start, rows, intercept, target);
-      ca_exp((size_t)rows, target, size);
-      /* Capping the ratio keeps one outlier from passing for a region of large spread. */
-      for (int i = 0; i < rows; i++) {
-        const double ratio = fabs(fit->residuals[start + i]) / size[i];
-        target[i] += (ratio < 4 ? ratio : 4) - 1;
-      }
-      add_chunk(fitting, &fitting->spread, start, target, fitting->weights + start);
-    }
-    ca_ridge_solve(&fitting->spread.ridge, 3);
-    intercept = fitting->spread.ridge.solution[spread->count];
-  }
-  ca_ridge_prune(&fitting->spread.ridge);
-}
-
-/* Leave-one-out residuals need not average what the plain ones do, which keep the mean. */
-static void final_residuals(location_fit *fit) {
-  const ca_fitting *fitting = fit->fitting;
-  double shift = 0, total = 0;
-  for (int start = 0; start < fitting->count; start += CA_CHUNK) {
-    const int rows = ca_chunk_rows(start, fitting->count);
-    const double *w = fitting->weights + start, *r = fit->residuals + start;
-    standardise(fit, start, rows);
-    shift += ca_dot((size_t)rows, w, r);
-    leave_out(fit, start, rows, fitting->count);
-    shift -= ca_dot((size_t)rows, w, r);
-    total += ca_dot((size_t)rows, w, fitting->mean.design + CA_STRIDE * fit->model->mean.count);
-  }
-  for (int i = 0; i < fitting->count && shift != 0; i++)
-    fit->residuals[i] += shift / total;
-}
-
-static void find_reach(const location_fit *fit) {
-  const ca_marginal *m = fit->marginal;
-  double ends[CA_MAX_LANES] = {m->min, m->max}, warped[CA_MAX_LANES], squashed[CA_MAX_LANES];
-  ca_warp(m, 2, ends, warped, squashed);
-  for (int k = 0; k < 2; k++)
-    ends[k] = fit->model->is_warped ? warped[k] : (ends[k] - m->centre) * m->precision;
-  const double margin = 0.5 * sqrt(fit->fitting->mean.ridge.noise);
-  fit->model->lowest = ends[0] - margin;
-  fit->model->highest = ends[1] + margin;
-}
-
-void ca_fit_location(ca_fitting *fitting, const ca_marginal *marginal, ca_location *model,
-                     double *residuals) {
-  location_fit fit = {fitting,   marginal, model, fitting->by_row[0], fitting->by_row[1],
-                      residuals, 1};
-  model->mean.count =
-      ca_mean_terms(fitting->inputs.marginals, fitting->pillow, fitting->count, model->mean.terms);
-  ca_equations_start(&fitting->mean, &model->mean, 1);
-
-  const double plain = marginal->skew != 0 ? fit_on_scale(&fit, 0) : INFINITY;
-  if (marginal->skew == 0 || fit_on_scale(&fit, 1) < plain + SWITCHING_COST)
-    fit_on_scale(&fit, 0);
-  if (fitting->count >= MIN_SPREAD_ROWS)
-    fit_spread(&fit);
+void ca_locate(ca_chunk *chunk, const ca_location *model) {
+  ca_evaluate(chunk, &model->mean);
+  ca_predict(&chunk->inputs, &model->spread, model->spread.count == 0, chunk->scale);
   if (model->spread.count)
-    choose_tail(&fit);
-  if (model->spread.count)
-    fit_mean(&fit, fitting->pilot, 2);
-  ca_ridge_prune(&fitting->mean.ridge);
-  set_target(&fit, fitting->count);
-  fit_mean(&fit, fitting->count, 1);
-  final_residuals(&fit);
-  find_reach(&fit);
+    ca_spread_from_log(chunk->inputs.rows, 1, chunk->scale);
 }
 
-void ca_draw_location(ca_inputs *inputs, const ca_marginal *marginal, const ca_location *model,
-                      double *residuals, double *out, double *scratch, char *is_plausible) {
-  const int rows = inputs->rows;
-  if (model->spread.count) {
-    ca_predict(inputs, &model->spread, 0, scratch);
-    exponentiate(rows, 1, scratch);
-    for (int i = 0; i < rows; i++)
-      residuals[i] *= scratch[i];
-  }
-  ca_predict(inputs, &model->mean, model->intercept, out);
-  for (int i = 0; i < rows; i++)
-    is_plausible[i] = (char)(out[i] >= model->lowest && out[i] <= model->highest);
+void ca_from_model_scale(const ca_marginal *m, const ca_location *model, int rows, double *x) {
+  const size_t count = (size_t)rows;
   if (!model->is_warped) {
-    const double scale = 1 / marginal->precision;
-    for (int i = 0; i < rows; i++)
-      out[i] = marginal->centre + (out[i] + residuals[i]) * scale;
+    ca_rescale(count, 1 / m->precision, m->centre, x, x);
     return;
   }
-  const double skew = marginal->skew, scale = 1 / marginal->warped_precision;
-  for (int i = 0; i < rows; i++)
-    out[i] = skew * (marginal->warped_centre + (out[i] + residuals[i]) * scale);
-  ca_exp((size_t)rows, out, out);
-  for (int i = 0; i < rows; i++)
-    out[i] = marginal->anchor + skew * out[i];
+  ca_rescale(count, m->skew / m->warped_precision, m->skew * m->warped_centre, x, x);
+  ca_exp(count, x, x);
+  ca_rescale(count, m->skew, m->anchor, x, x);
+}
+
+void ca_to_model_scale(const ca_marginal *m, const ca_location *model, int rows, double *x) {
+  const size_t count = (size_t)rows;
+  if (!model->is_warped) {
+    ca_rescale(count, 1, -m->centre, x, x);
+    ca_rescale(count, m->precision, 0, x, x);
+    return;
+  }
+  /* A new value may lie past the anchor, where there is no logarithm. */
+  const double nearest = m->skew * ((m->skew > 0 ? m->min : m->max) - m->anchor);
+  ca_rescale(count, m->skew, -m->skew * m->anchor, x, x);
+  ca_keep_within((ca_support){nearest / 2, INFINITY, 0}, rows, x);
+  ca_log(count, x, x);
+  ca_rescale(count, m->skew * m->warped_precision, -m->warped_centre * m->warped_precision, x, x);
 }

@@ -2,27 +2,31 @@
 #ifndef CA_LOCATION_H
 #define CA_LOCATION_H
 
-#include "fitting.h"
+#include "regression.h"
 
 typedef struct {
   /* The model is of the warped value, or else of the standardised one. */
   int is_warped;
   /* The degrees of freedom of the Student errors used in fitting; zero for normal errors. */
   double tail;
-  /* `spread` gives the log of the residuals' scale. */
-  ca_predictor mean, spread;
-  double intercept;
+  ca_regression mean;
+  /* The log of the residuals' scale. */
+  ca_predictor spread;
   /* Means outside these would leave most draws outside the observed range. */
   double lowest, highest;
+  /* Each row's leave-one-out residual, over its spread. */
+  ca_pool residuals;
 } ca_location;
 
-/* Writes each row's leave-one-out residual, over its spread, to `residuals`. */
-void ca_fit_location(ca_fitting *fitting, const ca_marginal *marginal, ca_location *model,
-                     double *residuals);
+void ca_fit_location(ca_fitting *fitting, const ca_marginal *marginal, ca_location *model);
 
-/* Overwrites `residuals`, and flags the rows whose mean is in reach. `out` and `scratch` have room
- * for CA_STRIDE values. */
-void ca_draw_location(ca_inputs *inputs, const ca_marginal *marginal, const ca_location *model,
-                      double *residuals, double *out, double *scratch, char *is_plausible);
+/* Sets the chunk's `eta`, `leaves` and `scale`. */
+void ca_locate(ca_chunk *chunk, const ca_location *model);
+/* Turns logs of the spread into the spread, or with a `sign` of -1 into its inverse. */
+void ca_spread_from_log(int rows, double sign, double *spread);
+/* Each changes `x` in place. */
+void ca_from_model_scale(const ca_marginal *marginal, const ca_location *model, int rows,
+                         double *x);
+void ca_to_model_scale(const ca_marginal *marginal, const ca_location *model, int rows, double *x);
 
 #endif

@@ -91,13 +91,13 @@ static void find_scales(const double *sample, int count, ca_marginal *m, double 
   }
   ca_warp(m, count, sample, warped, squashed);
   for (int i = 0; i < count; i++) {
-    double previous = 1, wave = squashed[i];
-    for (int k = 0; k < CA_MAX_WAVES; k++) {
-      m->wave_centre[k] += wave / count;
-      m->wave_slope[k] += wave * warped[i] / count;
-      const double next = 2 * squashed[i] * wave - previous;
-      previous = wave;
-      wave = next;
+    double previous = 1, curve = squashed[i];
+    for (int k = 0; k < CA_MAX_CURVES; k++) {
+      m->curve_centre[k] += curve / count;
+      m->curve_slope[k] += curve * warped[i] / count;
+      const double next = 2 * squashed[i] * curve - previous;
+      previous = curve;
+      curve = next;
     }
   }
 }

@@ -6,7 +6,7 @@
 #include "../base/factorisation.h"
 
 #define CA_MAX_LEVELS 200
-#define CA_MAX_WAVES 8
+#define CA_MAX_CURVES 8
 
 /* What the caller knows. Discrete columns hold codes from zero. */
 typedef enum {
@@ -38,8 +38,8 @@ typedef struct {
   /* A skewed column is warped to skew * log(skew * (x - anchor)), with skew 1 or -1, and then
    * standardised. Otherwise skew is 0, and the warped value is the standardised one. */
   double skew, anchor, warped_centre, warped_precision;
-  /* The line through each wave, which the design takes off so that waves only bend. */
-  double wave_centre[CA_MAX_WAVES], wave_slope[CA_MAX_WAVES];
+  /* The line through each curve, which the design takes off so that curves add nothing linear. */
+  double curve_centre[CA_MAX_CURVES], curve_slope[CA_MAX_CURVES];
 } ca_marginal;
 
 #define CA_MARGINAL_SCRATCH 4096

@@ -10,8 +10,9 @@
 #include <math.h>
 #include <string.h>
 
-#define PILOT_STEPS 7
+#define OPENING_STEPS 7
 #define FINAL_STEPS 2
+#define CUT_STEPS 20
 #define LOGIT_LIMIT 30.0
 
 /* Replaces the response by class numbers, and returns the classes' weights in `sizes`. */
@@ -51,9 +52,9 @@ static void start_cuts(ca_ordinal *model, const double *sizes) {
 static void add_side(const ca_fitting *fitting, const ca_ordinal *model, int side, int start,
                      int rows, const double *eta, double *curvature, double *pull) {
   const ca_ridge *ridge = &fitting->mean.ridge;
-  const size_t terms = (size_t)model->predictor.count, size = (size_t)ridge->size;
+  const size_t terms = (size_t)model->logit.predictor.count, size = (size_t)ridge->size;
   const double *classes = fitting->response + start, *design = fitting->mean.design;
-  double *gap = fitting->by_chunk[4];
+  double *gap = fitting->by_chunk.gap;
   for (int i = 0; i < rows; i++) {
     const int cut = (int)classes[i] - side;
     gap[i] = cut >= 0 && cut < ridge->free ? model->cuts[cut] - eta[i] : 0;
@@ -83,7 +84,7 @@ static void add_side(const ca_fitting *fitting, const ca_ordinal *model, int sid
 static void add_gaps(ca_ridge *ridge, const ca_ordinal *model, const double *sizes) {
   const size_t size = (size_t)ridge->size;
   for (int k = 1; k < ridge->free; k++) {
-    const size_t upper = (size_t)model->predictor.count + k, lower = upper - 1;
+    const size_t upper = (size_t)model->logit.predictor.count + k, lower = upper - 1;
     const double gap = fmax(model->cuts[k] - model->cuts[k - 1], 1e-12);
     const double odds = 1 / expm1(fmin(gap, LOGIT_LIMIT));
     const double bend = sizes[k] * odds * (1 + odds), working = bend * gap + sizes[k] * odds;
@@ -98,9 +99,9 @@ static void add_gaps(ca_ridge *ridge, const ca_ordinal *model, const double *siz
 static void fill_equations(ca_fitting *fitting, const ca_ordinal *model, int end,
                            const double *sizes) {
   ca_ridge *ridge = &fitting->mean.ridge;
-  const int terms = model->predictor.count;
-  double *eta = fitting->by_chunk[0], *upper = fitting->by_chunk[1];
-  double *lower = fitting->by_chunk[2], *pull = fitting->by_chunk[3];
+  const int terms = model->logit.predictor.count;
+  double *eta = fitting->by_chunk.eta, *upper = fitting->by_chunk.upper;
+  double *lower = fitting->by_chunk.lower, *pull = fitting->by_chunk.pull;
   ca_ridge_clear(ridge);
   for (int start = 0; start < end; start += CA_CHUNK) {
     const int rows = ca_chunk_rows(start, end);
@@ -119,8 +120,8 @@ static void fill_equations(ca_fitting *fitting, const ca_ordinal *model, int end
 /* One Newton step, cut short where it would close a gap or leap too far. */
 static void step(ca_fitting *fitting, ca_ordinal *model, int end, const double *sizes) {
   ca_ridge *ridge = &fitting->mean.ridge;
-  ca_predictor *predictor = &model->predictor;
-  double *before = fitting->by_chunk[5], share = 1;
+  ca_predictor *predictor = &model->logit.predictor;
+  double *before = fitting->by_chunk.spare, share = 1;
   memcpy(before, predictor->coefficients, (size_t)predictor->count * sizeof *before);
   fill_equations(fitting, model, end, sizes);
   ca_ridge_solve(ridge, 1);
@@ -141,38 +142,138 @@ static void step(ca_fitting *fitting, ca_ordinal *model, int end, const double *
     predictor->coefficients[k] = before[k] + share * (predictor->coefficients[k] - before[k]);
 }
 
+/* Where in the model's distribution each row falls, at an evenly spread point of its own class. */
+static void find_quantiles(const ca_fitting *fitting, const ca_ordinal *model, double *quantiles) {
+  const double golden = 0.6180339887498949;
+  for (int i = 0; i < fitting->subsample; i++) {
+    const int k = (int)fitting->response[i];
+    const double eta = fitting->by_row.eta[i], low = ca_share_below(model, 0, k, eta);
+    quantiles[i] = low + fmod(golden * (i + 1), 1) * (ca_share_below(model, 0, k + 1, eta) - low);
+  }
+}
+
+/* Moves a leaf's cut until the expected weight below it is the observed one. The leaf counts half
+ * a row more in each class, which keeps its cuts apart. */
+static void refit_cut(const ca_fitting *fitting, ca_ordinal *model, int leaf, int k) {
+  double *cut = model->cuts + (ptrdiff_t)leaf * (model->classes - 1) + k, move = 1;
+  for (int round = 0; round < CUT_STEPS && fabs(move) > 1e-4; round++) {
+    double total = 0, observed = 0, expected = 0, slope = 0;
+    for (int i = 0; i < fitting->count; i++) {
+      if (fitting->by_row.leaves[i] != leaf)
+        continue;
+      const double w = fitting->weights[i];
+      const double below = ca_share_below(model, leaf, k + 1, fitting->by_row.eta[i]);
+      total += w;
+      observed += w * (fitting->response[i] <= k);
+      expected += w * below;
+      slope += w * below * (1 - below);
+    }
+    const double wanted = total * (observed + 0.5 * (k + 1)) / (total + 0.5 * model->classes);
+    move = fmin(fmax((wanted - expected) / (slope + 1e-12), -1), 1);
+    *cut += move;
+  }
+  if (k > 0)
+    *cut = fmax(*cut, cut[-1]);
+}
+
+/* Where the classes' shares depart from proportional odds, each leaf gets its own cuts. */
+static void follow_shapes(ca_fitting *fitting, ca_ordinal *model) {
+  const int cuts = model->classes - 1;
+  find_quantiles(fitting, model, fitting->by_row.residuals);
+  ca_fit_partition(fitting, fitting->by_row.residuals, &model->logit.partition);
+  const int splits = model->logit.partition.count;
+  for (int k = cuts; k < cuts * (splits + 1); k++)
+    model->cuts[k] = model->cuts[k - cuts];
+  for (int k = 0; splits > 0 && k < cuts * (splits + 1); k++)
+    refit_cut(fitting, model, k / cuts, k % cuts);
+}
+
+typedef struct {
+  const ca_fitting *fitting;
+  const ca_ordinal *model;
+} expectation;
+
+static void expect_draws(const void *context, int start, int rows, const double *eta,
+                         double *mean) {
+  const expectation *e = context;
+  const ca_ordinal *model = e->model;
+  const int *leaves = e->fitting->by_row.leaves + start;
+  double *odds = e->fitting->by_chunk.spare;
+  for (int i = 0; i < rows; i++)
+    mean[i] = model->values[0];
+  for (int k = 1; k < model->classes; k++) {
+    for (int i = 0; i < rows; i++)
+      odds[i] = model->cuts[leaves[i] * (model->classes - 1) + k - 1] - eta[i];
+    ca_exp((size_t)rows, odds, odds);
+    for (int i = 0; i < rows; i++)
+      mean[i] += (model->values[k] - model->values[k - 1]) / (1 + odds[i]);
+  }
+}
+
+/* Sets each row's linear predictor and value, in a single leaf. */
+static void predict_rows(ca_fitting *fitting, const ca_ordinal *model, int end) {
+  for (int start = 0; start < end; start += CA_CHUNK)
+    ca_fitting_predict(fitting, &fitting->mean, start, ca_chunk_rows(start, end), 0,
+                       fitting->by_row.eta + start);
+  memset(fitting->by_row.leaves, 0, (size_t)end * sizeof(int));
+  for (int i = 0; i < end; i++)
+    fitting->by_row.target[i] = model->values[(int)fitting->response[i]];
+}
+
+static int add_found_terms(ca_fitting *fitting, ca_ordinal *model) {
+  const expectation e = {fitting, model};
+  double *means = fitting->by_row.working;
+  predict_rows(fitting, model, fitting->subsample);
+  for (int start = 0; start < fitting->subsample; start += CA_CHUNK)
+    expect_draws(&e, start, ca_chunk_rows(start, fitting->subsample), fitting->by_row.eta + start,
+                 means + start);
+  return ca_add_found_terms(fitting, fitting->by_row.target, means, fitting->weights,
+                            &model->logit.predictor);
+}
+
+static void open_fit(ca_fitting *fitting, ca_ordinal *model, int end, const double *sizes) {
+  start_cuts(model, sizes);
+  ca_equations_start(&fitting->mean, &model->logit.predictor, model->classes - 1);
+  for (int k = 0; k < OPENING_STEPS; k++)
+    step(fitting, model, end, sizes);
+}
+
+static void refine(ca_fitting *fitting, ca_ordinal *model) {
+  predict_rows(fitting, model, fitting->count);
+  if (model->classes > 2)
+    follow_shapes(fitting, model);
+  const expectation e = {fitting, model};
+  ca_fit_offsets(fitting, fitting->by_row.target, expect_draws, &e, &model->logit.offsets);
+}
+
 void ca_fit_ordinal(ca_fitting *fitting, const double *levels, int level_count, ca_ordinal *model) {
-  double sizes[CA_MAX_LEVELS], pilot_sizes[CA_MAX_LEVELS] = {0};
-  ca_predictor *predictor = &model->predictor;
+  double sizes[CA_MAX_LEVELS], subsample_sizes[CA_MAX_LEVELS] = {0};
+  ca_predictor *predictor = &model->logit.predictor;
   find_classes(fitting, levels, level_count, model, sizes);
   predictor->count = 0;
-  if (model->classes < 2)
-    return;
   start_cuts(model, sizes);
+  model->logit.freedom = 1;
+  if (model->classes < 2 || fitting->pillow.size == 0) {
+    model->logit.offsets.count = 0;
+    return;
+  }
   predictor->count =
       ca_mean_terms(fitting->inputs.marginals, fitting->pillow, fitting->count, predictor->terms);
-  ca_equations_start(&fitting->mean, predictor, model->classes - 1);
 
-  /* A pilot that has too few rows of some class cannot place its cuts. */
-  int pilot = fitting->pilot;
-  for (int i = 0; i < pilot; i++)
-    pilot_sizes[(int)fitting->response[i]] += fitting->weights[i];
+  /* A subsample that has too few rows of some class cannot place its cuts. */
+  int subsample = fitting->subsample;
+  for (int i = 0; i < subsample; i++)
+    subsample_sizes[(int)fitting->response[i]] += fitting->weights[i];
   for (int k = 0; k < model->classes; k++)
-    if (pilot_sizes[k] < (k == 0 || k == model->classes - 1 ? 3 : 0.5))
-      pilot = fitting->count;
-  for (int k = 0; k < PILOT_STEPS; k++)
-    step(fitting, model, pilot, pilot < fitting->count ? pilot_sizes : sizes);
+    if (subsample_sizes[k] < (k == 0 || k == model->classes - 1 ? 3 : 0.5))
+      subsample = fitting->count;
+  const double *opening_sizes = subsample < fitting->count ? subsample_sizes : sizes;
+  open_fit(fitting, model, subsample, opening_sizes);
+  if (fitting->variable_count && add_found_terms(fitting, model))
+    open_fit(fitting, model, subsample, opening_sizes);
   ca_ridge_prune(&fitting->mean.ridge);
   for (int k = 0; k < FINAL_STEPS; k++)
     step(fitting, model, fitting->count, sizes);
-}
-
-void ca_draw_ordinal(ca_inputs *inputs, const ca_ordinal *model, double *uniform, double *out) {
-  const int rows = inputs->rows;
-  for (int i = 0; i < rows; i++)
-    uniform[i] /= 1 - uniform[i];
-  ca_log((size_t)rows, uniform, uniform);
-  ca_predict(inputs, &model->predictor, 0, out);
-  for (int i = 0; i < rows; i++)
-    out[i] = model->values[ca_count_below(model->cuts, model->classes - 1, out[i] + uniform[i])];
+  model->logit.freedom = ca_ridge_freedom(&fitting->mean.ridge) - (model->classes - 2);
+  refine(fitting, model);
 }

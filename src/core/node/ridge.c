@@ -1,5 +1,6 @@
 #include "ridge.h"
 
+#include "../base/weights.h"
 #include "../numeric/cholesky.h"
 #include "../numeric/kernels.h"
 
@@ -13,11 +14,11 @@ typedef struct {
   double opening, usual, strength, pooling;
 } hyperprior;
 
-static const hyperprior hyperpriors[CA_KINDS] = {
+static const hyperprior hyperpriors[CA_KIND_COUNT] = {
     /* The graph vouches for its edges, so their linear effects are barely shrunk. */
-    [CA_KIND_LINEAR] = {1, 3, 3, 2},        [CA_KIND_BEND] = {0.7, 0.1, 1, 1},
-    [CA_KIND_RIPPLE] = {0.1, 0.01, 1, 1},   [CA_KIND_PAIR] = {0.15, 0.03, 1, 1},
-    [CA_KIND_SPREAD] = {0.3, 0.02, 1, 0.5},
+    [CA_KIND_LINEAR] = {1, 3, 3, 2},          [CA_KIND_CURVE] = {0.7, 0.1, 1, 1},
+    [CA_KIND_FINE_CURVE] = {0.1, 0.01, 1, 1}, [CA_KIND_PAIR] = {0.15, 0.03, 1, 1},
+    [CA_KIND_FOUND] = {1, 0.3, 1, 0.5},       [CA_KIND_SPREAD] = {0.3, 0.02, 1, 0.5},
 };
 
 /* Without a cap, separated classes or an exact fit would drive a variance to infinity. */
@@ -51,13 +52,13 @@ static int group_end(const ca_predictor *predictor, int first) {
 }
 
 static void count_groups(const ca_predictor *predictor, double *groups) {
-  memset(groups, 0, CA_KINDS * sizeof *groups);
+  memset(groups, 0, CA_KIND_COUNT * sizeof *groups);
   for (int k = 0; k < predictor->count; k++)
     groups[predictor->terms[k].kind] += opens_group(predictor, k);
 }
 
 void ca_ridge_start(ca_ridge *ridge, ca_predictor *predictor, int free) {
-  double groups[CA_KINDS];
+  double groups[CA_KIND_COUNT];
   count_groups(predictor, groups);
   ridge->predictor = predictor;
   ridge->free = free;
@@ -113,11 +114,11 @@ static void solve_once(ca_ridge *ridge) {
 
 static void update_variances(ca_ridge *ridge) {
   const ca_predictor *predictor = ridge->predictor;
-  double groups[CA_KINDS], typical[CA_KINDS] = {0};
+  double groups[CA_KIND_COUNT], typical[CA_KIND_COUNT] = {0};
   count_groups(predictor, groups);
   for (int k = 0; k < predictor->count; k = group_end(predictor, k))
     typical[predictor->terms[k].kind] += log(ridge->variances[predictor->terms[k].group]);
-  for (int kind = 0; kind < CA_KINDS; kind++) {
+  for (int kind = 0; kind < CA_KIND_COUNT; kind++) {
     const hyperprior prior = hyperpriors[kind];
     const double usual = log(prior.usual / fmax(groups[kind], 1));
     typical[kind] = exp((typical[kind] + prior.strength * usual) / (groups[kind] + prior.strength));
@@ -145,6 +146,10 @@ void ca_ridge_solve(ca_ridge *ridge, int steps) {
   }
   memcpy(ridge->predictor->coefficients, ridge->solution,
          (size_t)ridge->predictor->count * sizeof *ridge->solution);
+}
+
+double ca_ridge_freedom(const ca_ridge *ridge) {
+  return ca_sum(ridge->size, ridge->freedom);
 }
 
 void ca_ridge_prune(ca_ridge *ridge) {

@@ -28,6 +28,8 @@ void ca_ridge_start(ca_ridge *ridge, ca_predictor *predictor, int free);
 void ca_ridge_clear(ca_ridge *ridge);
 /* Updates the variances `steps` times, solves, and stores the predictor's coefficients. */
 void ca_ridge_solve(ca_ridge *ridge, int steps);
+/* The effective number of unknowns in the last solution. */
+double ca_ridge_freedom(const ca_ridge *ridge);
 /* Drops each group, linear ones apart, that the data make no use of. The equations must then be
  * filled again. */
 void ca_ridge_prune(ca_ridge *ridge);

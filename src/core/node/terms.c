@@ -1,31 +1,31 @@
 #include "terms.h"
 
 /* Room for terms beyond the linear ones. Cost grows with the cube of the number of terms. */
-#define WAVE_BUDGET 64
+#define CURVE_BUDGET 64
 #define PAIR_BUDGET 48
-#define BEND_WAVES 4
-#define MIN_RIPPLE_ROWS 20
+#define BROAD_CURVES 4
+#define MIN_FINE_CURVE_ROWS 20
 
 typedef struct {
   ca_term *terms;
   int count, group;
 } term_list;
 
-static const ca_atom one = {CA_ATOM_ONE, 0, 0};
+static const ca_basis one = {CA_BASIS_ONE, 0, 0, 0};
 
 static int has_levels(const ca_marginal *m) {
   return m->given == CA_GIVEN_CATEGORICAL || m->level_count == 2;
 }
 
-/* How many atoms stand for the column in a linear term or a product. */
+/* How many bases stand for the column in a linear term or a product. */
 static int width(const ca_marginal *m) {
   if (m->min >= m->max)
     return 0;
   return has_levels(m) && m->level_count > 2 ? m->level_count : 1;
 }
 
-static ca_atom main_atom(const ca_marginal *m, int member, int index, ca_atom_shape numeric) {
-  return (ca_atom){has_levels(m) ? CA_ATOM_LEVEL : numeric, member, index};
+static ca_basis main_basis(const ca_marginal *m, int member, int index, ca_basis_shape numeric) {
+  return (ca_basis){has_levels(m) ? CA_BASIS_LEVEL : numeric, member, index, 0};
 }
 
 /* Keeps a contrast between two categories as likely as one between two values of a dummy. */
@@ -33,7 +33,7 @@ static double main_prior(const ca_marginal *m) {
   return width(m) > 1 ? 0.5 : 1;
 }
 
-static void add(term_list *list, ca_atom left, ca_atom right, ca_kind kind, double prior) {
+static void add(term_list *list, ca_basis left, ca_basis right, ca_kind kind, double prior) {
   list->terms[list->count++] = (ca_term){left, right, kind, list->group, prior};
 }
 
@@ -41,26 +41,26 @@ static void close_group(term_list *list) {
   list->group += list->count > 0 && list->terms[list->count - 1].group == list->group;
 }
 
-static void add_main(term_list *list, const ca_marginal *m, int member, ca_atom_shape numeric,
+static void add_main(term_list *list, const ca_marginal *m, int member, ca_basis_shape numeric,
                      ca_kind kind) {
   for (int index = 0; index < width(m); index++)
-    add(list, main_atom(m, member, index, numeric), one, kind, main_prior(m));
+    add(list, main_basis(m, member, index, numeric), one, kind, main_prior(m));
 }
 
-/* Higher waves are less likely, which makes the sum a smooth curve. */
-static double wave_prior(int index) {
+/* Higher curves are less likely, which makes the sum a smooth curve. */
+static double curve_prior(int index) {
   const double ratio = index == 0 ? 1 : 2.0 / (index + 1);
   return ratio * ratio * ratio * ratio;
 }
 
-static void add_waves(term_list *list, const ca_marginal *m, int member, int waves) {
-  if (m->level_count > 0 && waves > m->level_count - 1)
-    waves = m->level_count - 1;
-  for (int k = 0; k < waves; k++) {
-    if (k == BEND_WAVES)
+static void add_curves(term_list *list, const ca_marginal *m, int member, int curves) {
+  if (m->level_count > 0 && curves > m->level_count - 1)
+    curves = m->level_count - 1;
+  for (int k = 0; k < curves; k++) {
+    if (k == BROAD_CURVES)
       close_group(list);
-    add(list, (ca_atom){CA_ATOM_WAVE, member, k}, one,
-        k < BEND_WAVES ? CA_KIND_BEND : CA_KIND_RIPPLE, wave_prior(k));
+    add(list, (ca_basis){CA_BASIS_CURVE, member, k, 0}, one,
+        k < BROAD_CURVES ? CA_KIND_CURVE : CA_KIND_FINE_CURVE, curve_prior(k));
   }
   close_group(list);
 }
@@ -79,13 +79,13 @@ static int count_pairs(const ca_marginal *marginals, ca_pillow pillow, int wides
 
 static void add_pair(term_list *list, const ca_marginal *left, int a, const ca_marginal *right,
                      int b) {
-  /* Squashed values vary less than the other atoms do. */
+  /* Squashed values vary less than the other bases do. */
   const double prior =
       (has_levels(left) ? main_prior(left) : 4) * (has_levels(right) ? main_prior(right) : 4);
   for (int j = 0; j < width(left); j++)
     for (int k = 0; k < width(right); k++)
-      add(list, main_atom(left, a, j, CA_ATOM_SQUASHED), main_atom(right, b, k, CA_ATOM_SQUASHED),
-          CA_KIND_PAIR, prior);
+      add(list, main_basis(left, a, j, CA_BASIS_SQUASHED),
+          main_basis(right, b, k, CA_BASIS_SQUASHED), CA_KIND_PAIR, prior);
   close_group(list);
 }
 
@@ -103,12 +103,18 @@ static void add_pairs(term_list *list, const ca_marginal *marginals, ca_pillow p
     }
 }
 
-int ca_term_limit(const ca_marginal *marginals, ca_pillow pillow) {
-  int linear = 0;
+int ca_pillow_width(const ca_marginal *marginals, ca_pillow pillow) {
+  int sum = 0;
   for (int a = 0; a < pillow.size; a++)
-    linear += width(marginals + pillow.members[a]) + 1;
-  const int waves = pillow.size * CA_MAX_WAVES, pairs = count_pairs(marginals, pillow, PAIR_BUDGET);
-  return linear + (waves < WAVE_BUDGET ? waves : WAVE_BUDGET) +
+    sum += width(marginals + pillow.members[a]);
+  return sum;
+}
+
+int ca_term_limit(const ca_marginal *marginals, ca_pillow pillow) {
+  const int linear = ca_pillow_width(marginals, pillow) + pillow.size;
+  const int curves = pillow.size * CA_MAX_CURVES,
+            pairs = count_pairs(marginals, pillow, PAIR_BUDGET);
+  return linear + CA_MAX_FOUND_TERMS + (curves < CURVE_BUDGET ? curves : CURVE_BUDGET) +
          (pairs < PAIR_BUDGET ? pairs : PAIR_BUDGET);
 }
 
@@ -117,20 +123,20 @@ int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int rows, ca_t
   int numeric = 0;
   for (int a = 0; a < pillow.size; a++) {
     const ca_marginal *m = marginals + pillow.members[a];
-    add_main(&list, m, a, CA_ATOM_RAW, CA_KIND_LINEAR);
+    add_main(&list, m, a, CA_BASIS_RAW, CA_KIND_LINEAR);
     close_group(&list);
     if (m->skew != 0 && !has_levels(m)) {
-      add_main(&list, m, a, CA_ATOM_WARPED, CA_KIND_LINEAR);
+      add_main(&list, m, a, CA_BASIS_WARPED, CA_KIND_LINEAR);
       close_group(&list);
     }
     numeric += !has_levels(m) && width(m);
   }
-  int waves = rows < MIN_RIPPLE_ROWS ? BEND_WAVES : CA_MAX_WAVES;
-  while (waves * numeric > WAVE_BUDGET)
-    waves--;
-  for (int a = 0; a < pillow.size && waves > 1; a++)
+  int curves = rows < MIN_FINE_CURVE_ROWS ? BROAD_CURVES : CA_MAX_CURVES;
+  while (curves * numeric > CURVE_BUDGET)
+    curves--;
+  for (int a = 0; a < pillow.size && curves > 1; a++)
     if (!has_levels(marginals + pillow.members[a]))
-      add_waves(&list, marginals + pillow.members[a], a, waves);
+      add_curves(&list, marginals + pillow.members[a], a, curves);
   add_pairs(&list, marginals, pillow);
   return list.count;
 }
@@ -139,9 +145,9 @@ int ca_spread_terms(const ca_marginal *marginals, ca_pillow pillow, ca_term *ter
   term_list list = {terms, 0, 0};
   for (int a = 0; a < pillow.size; a++) {
     const ca_marginal *m = marginals + pillow.members[a];
-    add_main(&list, m, a, CA_ATOM_SQUASHED, CA_KIND_SPREAD);
+    add_main(&list, m, a, CA_BASIS_SQUASHED, CA_KIND_SPREAD);
     if (!has_levels(m) && width(m))
-      add(&list, (ca_atom){CA_ATOM_WAVE, a, 1}, one, CA_KIND_SPREAD, 0.3);
+      add(&list, (ca_basis){CA_BASIS_CURVE, a, 1, 0}, one, CA_KIND_SPREAD, 0.3);
     close_group(&list);
   }
   return list.count;

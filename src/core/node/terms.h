@@ -6,35 +6,42 @@
 
 /* A function of one pillow member. */
 typedef enum {
-  CA_ATOM_ONE,
-  CA_ATOM_RAW,
-  CA_ATOM_WARPED,
+  CA_BASIS_ONE,
+  CA_BASIS_RAW,
+  CA_BASIS_WARPED,
   /* The warped value, pressed into (-1, 1). */
-  CA_ATOM_SQUASHED,
+  CA_BASIS_SQUASHED,
   /* A Chebyshev polynomial of the squashed value, less its linear part. */
-  CA_ATOM_WAVE,
-  CA_ATOM_LEVEL
-} ca_atom_shape;
+  CA_BASIS_CURVE,
+  CA_BASIS_LEVEL,
+  /* Whether the value is above a knot. */
+  CA_BASIS_STEP,
+  CA_BASIS_COUNT
+} ca_basis_shape;
 
 typedef struct {
-  ca_atom_shape shape;
-  /* The position in the pillow, and which wave or level. */
+  ca_basis_shape shape;
+  /* The position in the pillow, and which curve or level. */
   int member, index;
-} ca_atom;
+  double knot;
+} ca_basis;
 
 /* Groups of one kind borrow strength from each other. */
 typedef enum {
   CA_KIND_LINEAR,
-  CA_KIND_BEND,
-  CA_KIND_RIPPLE,
+  /* The first few curves of a member, and the higher ones. */
+  CA_KIND_CURVE,
+  CA_KIND_FINE_CURVE,
   CA_KIND_PAIR,
+  /* A step or a product that a search of the data found. */
+  CA_KIND_FOUND,
   CA_KIND_SPREAD,
-  CA_KINDS
+  CA_KIND_COUNT
 } ca_kind;
 
-/* The product of two atoms. The coefficient's prior variance is `prior` times its group's. */
+/* The product of two bases. The coefficient's prior variance is `prior` times its group's. */
 typedef struct {
-  ca_atom left, right;
+  ca_basis left, right;
   ca_kind kind;
   int group;
   double prior;
@@ -46,6 +53,10 @@ typedef struct {
   double *coefficients;
 } ca_predictor;
 
+#define CA_MAX_FOUND_TERMS 4
+
+/* The number of linear terms, counting each category. */
+int ca_pillow_width(const ca_marginal *marginals, ca_pillow pillow);
 /* No predictor on this pillow has more terms. */
 int ca_term_limit(const ca_marginal *marginals, ca_pillow pillow);
 

@@ -1,9 +1,10 @@
-/* The Gaussian kernel, for krr(). Points arrive already divided by the bandwidth. */
+/* Kernels between rows: the Gaussian, for krr(), whose points arrive already divided by the bandwidth; and that of the smoother which refines predictions. */
 #include "routines.h"
 
 #include <string.h>
 
-#include "core/krr/gaussian.h"
+#include "core/krr/manhattan.h"
+#include "core/numeric/kernels.h"
 
 static ca_points r_points(SEXP x, const char *name) {
   ca_points points;
@@ -50,4 +51,25 @@ SEXP call_median_distance(SEXP x) {
     Rf_error("`x` must have at most 2000 rows.");
   const ca_host host = r_host(1);
   return Rf_ScalarReal(ca_median_distance(&host, points));
+}
+
+/* A matrix with a row for each row of `a`, and a column for each of `b`. */
+SEXP call_manhattan(SEXP a, SEXP b, SEXP scales, SEXP caps) {
+  const ca_points left = r_points(a, "a"), right = r_points(b, "b");
+  if (left.columns != right.columns)
+    Rf_error("`a` and `b` must have the same columns.");
+  const double *by = r_doubles(scales, "scales", left.columns);
+  const double *most = r_doubles(caps, "caps", left.columns);
+  SEXP result = Rf_allocMatrix(REALSXP, left.rows, right.rows);
+  ca_manhattan(left, right, by, most, REAL(result));
+  return result;
+}
+
+/* The exponential of minus those distances. */
+SEXP call_manhattan_kernel(SEXP a, SEXP b, SEXP scales, SEXP caps) {
+  SEXP result = call_manhattan(a, b, scales, caps);
+  const size_t cells = (size_t)Rf_xlength(result);
+  ca_rescale(cells, -1, 0, REAL(result), REAL(result));
+  ca_exp(cells, REAL(result), REAL(result));
+  return result;
 }

@@ -1,0 +1,34 @@
+# Each node's model in a few words.
+
+describe_nodes <- function(model) {
+  words <- unlist(Map(describe_node, model$nodes, blueprint_types(model$blueprint)))
+  for (rule in model$derived) {
+    words[[rule$column + 1L]] <- paste("derived from", toString(names(words)[rule$sources + 1L]))
+  }
+  words
+}
+
+describe_node <- function(node, type) {
+  if (!length(node$members)) {
+    return("observed values")
+  }
+  family <- switch(names(core$family)[[node$family + 1L]],
+    ordinal = if (type == "binary") "logit" else "ordered logit",
+    categorical = "sequential logit",
+    location = "mean + residual"
+  )
+  terms <- c(node$model$terms, unlist(lapply(node$hurdles, `[[`, "terms")))
+  dim(terms) <- c(core$term_fields, length(terms) / core$term_fields)
+  # A term starts with the shapes of its two factors, half a term less one field apart.
+  shapes <- terms[c(1L, core$term_fields / 2L), , drop = FALSE]
+  marks <- c(
+    nonlinear = any(shapes == core$basis_shape[["curve"]]),
+    steps = any(shapes == core$basis_shape[["step"]]),
+    interactions = any(shapes[2L, ] != core$basis_shape[["one"]]),
+    `varying spread` = length(node$model$spread) > 0L,
+    `varying shape` = any(node$model$split_count > 0L),
+    `log scale` = any(node$model$is_warped == 1L), robust = any(node$model$tail > 0),
+    spike = family == "mean + residual" && length(node$hurdles) > 0L
+  )
+  paste(c(family, names(marks)[marks]), collapse = ", ")
+}

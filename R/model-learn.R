@@ -1,0 +1,133 @@
+#' Learn a causal model
+#'
+#' Fits, for each variable of a causal graph, how it depends on its causes. With the result you can
+#' predict any variable from any others, simulate new rows, and see how strong each arrow is.
+#'
+#' A numeric variable is a fitted mean plus a fitted spread times a real row's leave-one-out
+#' residual. The mean is linear, and has curves, steps or interactions only as far as the data
+#' support them. Skewed variables may be modelled on a log scale, and outliers are given less weight.
+#' Binary, ordered and categorical variables come from logistic models. A variable that shares a
+#' hidden cause with others also depends on them and on their causes; with its own causes these make
+#' its *pillow*. `vignette("methods", package = "causalaug")` has the formulas. Fitting draws no
+#' random numbers.
+#'
+#' @section Columns:
+#' Columns that the graph does not name are left out, with a message. Classes, levels and labels
+#' come back as they went in. SPSS's user-defined missing codes and blank text count as missing. A
+#' labelled column whose values all have labels is categorical. Numbers stored as text, ids, and
+#' categories that differ only in spaces or letter case are refused, unless declared in `types`.
+#'
+#' @section Rules:
+#' Synthetic rows obey the simple rules that every real row obeys, where chance would hardly explain
+#' them: one column at most another, a value that is fixed whenever another column takes some level,
+#' dummies of one factor, and categories nested in others. `print()` lists them. Declare any other in
+#' `rules`. Columns that a rule ties together are not taken to be independent, even if the graph
+#' does not join them.
+#'
+#' A column that is an exact function of others is recomputed in each synthetic row. The functions
+#' recognised, from ten rows up, are a grouping, quadratic, cube, logarithm, square root, inverse,
+#' exponential or absolute value of one column, and a product, ratio or linear combination among the
+#' first 100 columns. Compute any other derived column afterwards, or in a model's formula.
+#'
+#' @param data A data frame of at least five real rows. See [causalaug_limits].
+#' @param graph Anything that [as_admg()] reads. Ties in its order follow the columns of `data`.
+#' @param weights A string that names a column of survey weights, or `NULL`.
+#' @param types A named character vector that overrides inferred types, such as
+#'   `c(region = "categorical")`. The types are `"numeric"`, `"count"`, `"binary"`, `"ordered"`
+#'   and `"categorical"`.
+#' @param na_action A string. `"fail"` refuses missing values. `"drop"` leaves out incomplete
+#'   rows. `"available"` fits each variable on the rows that have it and its pillow.
+#' @param rules A one-sided formula that every row must obey, such as `~ hits <= tries`, a list of
+#'   them, or `NULL`. Synthetic rows that break one are drawn again.
+#' @param counts A string that names a column saying how many people each row stands for, or `NULL`.
+#'   Each row is repeated that often, so n is the total.
+#' @param threads A whole number of threads. It does not change the result. See
+#'   [causalaug_limits].
+#' @return A [causal_model].
+#' @seealso [predict.causal_model()], [simulate.causal_model()], [augment_graph()]
+#' @export
+#' @examples
+#' model <- learn_causal_model(gss[1:100, ], gss_graph)
+#' model
+#' predict(model, gss[101:105, ], outcome = "occ")
+#' simulate(model, 5)
+learn_causal_model <- function(data, graph, weights = NULL, types = NULL,
+                               na_action = c("fail", "drop", "available"), rules = NULL,
+                               counts = NULL, threads = NULL) {
+  call <- environment()
+  na_action <- rlang::arg_match0(na_action, c("fail", "drop", "available"))
+  threads <- check_threads(threads)
+  data <- real_data(data, counts, call)
+  graphs <- resolve_graphs(graph, names(data), call)
+  if (length(graphs) > 1L) {
+    cli::cli_abort(c(
+      "{.arg graph} must be one graph, not a list of {length(graphs)}.",
+      i = "Learn a model for each; {.fn augment_graph} can pool them."
+    ))
+  }
+  table <- read_nodes(data, graphs[[1L]]$nodes, weights, types, na_action, 5L, call)
+  fit_causal_model(table, graphs[[1L]], check_rules(rules, table, call), threads, call)
+}
+
+# A plain data frame with a row for each person.
+real_data <- function(data, counts, call) {
+  expand_counts(plain_frame(data, call), counts, call)
+}
+
+read_nodes <- function(data, nodes, weights, types, na_action, needed, call, known = NULL) {
+  table <- prepare_table(data, nodes, weights, types, na_action, call, known)
+  rows <- nrow(table$values)
+  if (rows < needed) {
+    cli::cli_abort("{.arg data} has too few rows: {rows}, where {needed} are needed.", call = call)
+  }
+  if (anyNA(table$values) && !any(stats::complete.cases(table$values))) {
+    cli::cli_abort("{.arg data} has no row without missing values.", call = call)
+  }
+  left <- setdiff(names(data), c(nodes, weights))
+  # Plain text, because this is on the path of every call in a bootstrap.
+  if (length(left)) {
+    left <- format_some(sprintf("`%s`", left), 8L)
+    message("Left out the columns that the graph does not name: ", left, ".")
+  }
+  table
+}
+
+fit_causal_model <- function(table, graph, rules, threads, call) {
+  n <- nrow(table$values)
+  table <- merge_copied_rows(table)
+  names <- names(table$blueprint)
+  plan <- plan_rules(plan_derived(graph, table, call), table, rules)
+  directed <- graph$kind == 1L
+  causes <- split(graph$nodes[graph$from[directed]], factor(graph$nodes[graph$to[directed]], names))
+  nodes <- Map(
+    function(causes, pillow, fit) c(list(causes = causes, pillow = names[pillow + 1L]), fit),
+    causes, plan$pillows[order(plan$order)], fit_nodes(table, plan, threads, call)
+  )
+  new_causal_model(list(
+    blueprint = table$blueprint, graph = graph, nodes = nodes, order = plan$order,
+    derived = plan$derived, constraints = plan$constraints, rules = rules, n = n,
+    data = table[c("values", "weights")]
+  ))
+}
+
+fit_nodes <- function(table, plan, threads, call) {
+  given <- core$given[vapply(table$blueprint, given_name, "")]
+  fits <- .Call(C_fit_model, table, plan, given, threads)
+  if (!is.list(fits)) {
+    cli::cli_abort(
+      "Cannot model {.var {names(table$blueprint)[fits]}}: what it depends on is past the limit of
+       {limits$pillow} columns and categories.",
+      call = call
+    )
+  }
+  fits
+}
+
+given_name <- function(column) {
+  switch(column$type,
+    categorical = "categorical",
+    numeric = ,
+    count = if (column$whole) "whole" else if (column$free) "continuous" else "number",
+    "ordered"
+  )
+}

@@ -1,0 +1,127 @@
+#' A fitted causal model
+#'
+#' [learn_causal_model()] returns a plain list of class `causal_model`, which [saveRDS()] keeps for
+#' later sessions and releases. It holds the real rows, so share it only where you could share those.
+#' `$graph` is its graph, `$n` the number of real rows, and `$nodes` has each variable's `causes` and
+#' its `pillow`: all that it was fitted on.
+#'
+#' `print()`, `summary()`, `tidy()` and `plot()` use three figures. They describe the fit, and are
+#' not total causal effects.
+#'
+#' * `explained` is the share of a variable's variance that its pillow is expected to explain in new
+#'   rows, like an adjusted R squared. For categories it is the fall in the Brier score.
+#' * `strength` is how far the variable's mean moves as one input varies and the others stay as they
+#'   are, in standard deviations of the variable. For a straight line it is the size of the
+#'   standardised coefficient.
+#' * `slope` is the average change for one more unit or level of that input. A two-valued variable
+#'   counts as 0 and 1. It is `NA` if either has unordered categories.
+#'
+#' @param x,object A `causal_model`.
+#' @param ... Not used.
+#' @return `tidy()` gives a data frame with a row for each `variable` and each `input` of it: the
+#'   input's `role`, `slope` and `strength`, and the variable's `explained`. A role is `"cause"`,
+#'   `"hidden common cause"` (the input shares one with the variable, or causes something that does),
+#'   or `"rule"`. `summary()` gives a list of that table as `inputs`, of `variables` (each one's
+#'   `type`, `model` and `explained`), and of `rules`.
+#' @name causal_model
+#' @examples
+#' model <- learn_causal_model(gss[1:100, ], gss_graph)
+#' summary(model)
+#' tidy(model)
+NULL
+
+#' @rdname causal_model
+#' @export
+summary.causal_model <- function(object, ...) {
+  model <- validate_model(object)
+  measured <- .Call(C_measure_strengths, model, model$data)
+  types <- blueprint_types(model$blueprint)
+  variables <- new_frame(lapply(list(
+    variable = names(types), type = types, model = describe_nodes(model),
+    explained = pmax(vapply(measured, `[[`, 0, "explained"), 0)
+  ), function(x) unname(x)[model$order + 1L]))
+  inputs <- list_inputs(model, measured)
+  inputs$explained <- variables$explained[match(inputs$variable, variables$variable)]
+  structure(class = "summary_causal_model", list(
+    n = model$n, variables = variables, inputs = inputs,
+    rules = describe_rules(model$constraints, model$rules, model$blueprint),
+    notes = model$graph$note
+  ))
+}
+
+list_inputs <- function(model, measured) {
+  names <- names(model$nodes)
+  by_graph <- admg_pillows(model$graph, names[model$order + 1L])
+  parts <- lapply(model$order + 1L, function(j) {
+    input <- names[model$nodes[[j]]$members + 1L]
+    kind <- 1L + input %in% by_graph[[names[[j]]]] + input %in% model$nodes[[j]]$causes
+    list(
+      variable = rep(names[[j]], length(input)), input = input,
+      role = c("rule", "hidden common cause", "cause")[kind], slope = measured[[j]]$slopes,
+      strength = measured[[j]]$strengths
+    )
+  })
+  inputs <- new_frame(stack_columns(parts))
+  unordered <- names[vapply(model$blueprint, function(x) {
+    x$type == "categorical" && length(x$levels) > 2L
+  }, NA)]
+  inputs$slope[inputs$variable %in% unordered | inputs$input %in% unordered] <- NA
+  inputs
+}
+
+#' @rdname causal_model
+#' @export
+tidy.causal_model <- function(x, ...) summary(x)$inputs
+
+#' @rdname causal_model
+#' @export
+print.causal_model <- function(x, ...) {
+  parts <- summary(x)
+  variables <- utils::head(parts$variables, 30L)
+  inputs <- parts$inputs[order(-parts$inputs$strength), ]
+  shown <- sprintf("%s%s %.2f", inputs$input, ifelse(inputs$role == "cause", "", "*"), inputs$strength)
+  lists <- vapply(split(shown, factor(inputs$variable, variables$variable)), format_some, "", 6L)
+  lists[!nzchar(lists)] <- sub("observed values", "nothing", variables$model[!nzchar(lists)])
+  writeLines(c(
+    describe_model(parts), "",
+    format_table(
+      variable = variables$variable, explained = format_share(variables$explained),
+      `depends on, with its strength` = lists
+    ),
+    if (nrow(parts$variables) > 30L) "  ... and more; see summary()", "",
+    "Strengths are in standard deviations of the variable.",
+    if (any(inputs$role != "cause")) "* Not a cause: tied to it by a hidden common cause or a rule."
+  ))
+  invisible(x)
+}
+
+#' @export
+print.summary_causal_model <- function(x, ...) {
+  variables <- x$variables
+  writeLines(c(describe_model(x), "", format_table(
+    variable = variables$variable, type = variables$type,
+    explained = format_share(variables$explained), model = variables$model
+  ), ""))
+  if (nrow(x$inputs)) {
+    writeLines(format_table(
+      variable = x$inputs$variable, `depends on` = x$inputs$input, role = x$inputs$role,
+      slope = format(signif(x$inputs$slope, 3L), drop0trailing = TRUE),
+      strength = sprintf("%.2f", x$inputs$strength)
+    ))
+  }
+  invisible(x)
+}
+
+describe_model <- function(parts) {
+  c(
+    sprintf(
+      "A causal model of %d variables, learned from %s rows", nrow(parts$variables),
+      format_count(parts$n)
+    ),
+    strwrap(parts$notes), format_rules(parts$rules)
+  )
+}
+
+format_share <- function(x) {
+  sprintf("%3.0f%%", 100 * x)
+}

@@ -1,0 +1,69 @@
+#' Simulate rows from a causal model
+#'
+#' Draws each variable in turn, given the values already drawn. Values stay within the observed
+#' range, whole numbers stay whole, spikes such as zero hours stay spikes, and the model's rules
+#' hold. Each variable keeps the real rows' mean within the groups of its discrete causes.
+#'
+#' The rows are not observations, and carry no weights. To fit a model to them, use
+#' [augment_graph()].
+#'
+#' @param object A [causal_model].
+#' @param nsim A whole number of rows. The default is the number of real rows.
+#' @param seed A whole number for [set.seed()], or `NULL`. It leaves the session's random numbers as
+#'   they were.
+#' @inheritParams learn_causal_model
+#' @param ... Not used.
+#' @return A data frame of `nsim` rows, with the columns and classes of the real ones.
+#' @importFrom stats simulate
+#' @export
+#' @examples
+#' model <- learn_causal_model(gss[1:100, ], gss_graph)
+#' head(simulate(model, 1000))
+simulate.causal_model <- function(object, nsim = object$n, seed = NULL, threads = NULL, ...) {
+  rlang::check_dots_empty()
+  call <- environment()
+  model <- validate_model(object)
+  nsim <- check_number(nsim, min = 0, whole = TRUE)
+  check_output_size(nsim, length(model$nodes), arg = "nsim")
+  threads <- check_threads(threads)
+  if (!is.null(seed)) {
+    if (is.null(globalenv()$.Random.seed)) stats::runif(1L)
+    rlang::local_bindings(.Random.seed = globalenv()$.Random.seed, .env = globalenv())
+    set.seed(check_count(seed, min = -.Machine$integer.max))
+  }
+  decode_rows(model$blueprint, draw_rows(model, nsim, NULL, threads, call))
+}
+
+# A list of encoded columns: the rows of the matrix `real`, if any, and then `size` new ones.
+draw_rows <- function(model, size, real, threads, call) {
+  columns <- draw_unchecked(model, size, real, threads, call)
+  if (!length(model$rules)) {
+    return(columns)
+  }
+  is_broken <- function(columns) breaks_any_rule(model$rules, model$blueprint, columns, call)
+  wanted <- which(is_broken(columns))
+  for (round in 1:20) {
+    if (!length(wanted)) {
+      return(columns)
+    }
+    more <- draw_unchecked(model, min(2^round * length(wanted), max(size, 1e4)), NULL, threads, call)
+    kept <- utils::head(which(!is_broken(more)), length(wanted))
+    columns <- Map(function(x, new) replace(x, wanted[seq_along(kept)], new[kept]), columns, more)
+    wanted <- wanted[seq_along(wanted) > length(kept)]
+  }
+  cli::cli_abort(c(
+    "Too few synthetic rows obey {.arg rules}.",
+    i = "If a rule fixes a column exactly, leave that column out and compute it afterwards."
+  ), call = call)
+}
+
+draw_unchecked <- function(model, size, real, threads, call) {
+  columns <- .Call(C_simulate, model, as.integer(size), real, threads)
+  if (is.list(columns)) {
+    return(columns)
+  }
+  names <- names(model$nodes)
+  rule <- Find(function(rule) rule$column + 1L == columns, model$derived)
+  if (!is.null(rule)) abort_derived(rule, names, "few synthetic rows give it a possible value", call)
+  cli::cli_abort("Too few synthetic rows obey the rules on {.var {names[columns]}}.", call = call)
+}

@@ -1,0 +1,142 @@
+#include "draw.h"
+
+#include "../base/support.h"
+#include "../base/weights.h"
+#include "../numeric/kernels.h"
+
+#include <string.h>
+
+#define MAX_DECK 200000
+
+ca_deck ca_deck_new(const ca_host *host, const ca_node *node, int size, ca_rng *rng) {
+  const ca_pool *pool = node->pillow.size ? &node->location.residuals : &node->observed;
+  const int count = ca_pool_size(pool);
+  ca_deck deck = {.first = ca_rng_below(rng, count), .values = pool->values};
+  memcpy(deck.starts, pool->starts, sizeof deck.starts);
+  int has_weights = 0;
+  for (int i = 1; i < count; i++)
+    has_weights |= pool->weights[i] != pool->weights[0];
+  if (!has_weights)
+    return deck;
+  const int repeats = 1 + (size < MAX_DECK ? size : MAX_DECK) / count;
+  int *rows = CA_NEW(host, int, count *repeats);
+  double *values = CA_NEW(host, double, count *repeats);
+  for (int leaf = 0; leaf < CA_MAX_LEAVES; leaf++) {
+    const int start = pool->starts[leaf], donors = pool->starts[leaf + 1] - start;
+    deck.starts[leaf + 1] = pool->starts[leaf + 1] * repeats;
+    if (donors == 0)
+      continue;
+    ca_resample(rng, donors, pool->weights + start, donors * repeats, rows);
+    ca_rng_shuffle(rng, rows, donors * repeats);
+    for (int i = 0; i < donors * repeats; i++)
+      values[start * repeats + i] = pool->values[start + rows[i]];
+  }
+  deck.values = values;
+  return deck;
+}
+
+/* Puts `value` at a random place among the first i + 1, so that the array fills in random order. */
+static inline void deal(ca_rng *rng, double *out, int i, double value) {
+  const int place = ca_rng_below(rng, i + 1);
+  out[i] = value;
+  out[i] = out[place];
+  out[place] = value;
+}
+
+/* A leaf's donors are taken in turn, so that all are used equally often, and then shuffled. */
+static void deal_donors(ca_rng *rng, const ca_deck *deck, int leaf, size_t first, int rows,
+                        double *out) {
+  const int count = deck->starts[leaf + 1] - deck->starts[leaf];
+  if (count == 0) {
+    memset(out, 0, (size_t)rows * sizeof *out);
+    return;
+  }
+  const double *values = deck->values + deck->starts[leaf];
+  const double share = (double)count / deck->starts[CA_MAX_LEAVES];
+  int donor = (int)((size_t)(share * (double)(first + (size_t)deck->first)) % (size_t)count);
+  for (int i = 0; i < rows; i++) {
+    deal(rng, out, i, values[donor]);
+    donor = donor + 1 < count ? donor + 1 : 0;
+  }
+}
+
+static void deal_residuals(ca_rng *rng, ca_chunk *chunk, const ca_deck *deck, int splits,
+                           size_t first) {
+  const int rows = chunk->inputs.rows;
+  if (splits == 0)
+    deal_donors(rng, deck, 0, first, rows, chunk->noise);
+  for (int leaf = 0; splits > 0 && leaf <= splits; leaf++) {
+    int count = 0;
+    for (int i = 0; i < rows; i++)
+      count += chunk->leaves[i] == leaf;
+    deal_donors(rng, deck, leaf, first, count, chunk->spare);
+    for (int i = 0; i < rows; i++)
+      if (chunk->leaves[i] == leaf)
+        chunk->noise[i] = chunk->spare[--count];
+  }
+}
+
+/* Logistic errors come one from each of as many equal strata as there are rows. */
+static void draw_ordinal(ca_rng *rng, ca_chunk *chunk, const ca_ordinal *model, double *out) {
+  const int rows = chunk->inputs.rows;
+  const double start = 1e-9 + (1 - 2e-9) * ca_rng_uniform(rng);
+  for (int i = 0; i < rows; i++)
+    deal(rng, chunk->noise, i, (start + i) / (rows - start - i));
+  ca_log((size_t)rows, chunk->noise, chunk->noise);
+  ca_evaluate(chunk, &model->logit);
+  ca_add_offsets(&chunk->inputs, &model->logit.offsets, chunk->eta);
+  for (int i = 0; i < rows; i++)
+    out[i] = model->values[ca_count_below(ca_leaf_cuts(model, chunk->leaves[i]), model->classes - 1,
+                                          chunk->eta[i] + chunk->noise[i])];
+}
+
+/* Keeps draws within the observed range, and on the column's grid if it has one. */
+static void keep_to_support(const ca_marginal *m, const ca_node *node, int rows, double *x) {
+  const int is_whole = m->given == CA_GIVEN_WHOLE && !node->grid_count;
+  ca_keep_within((ca_support){m->min, m->max, is_whole}, rows, x);
+  for (int i = 0; i < rows && node->grid_count > 1; i++) {
+    const double *pair = node->grid + ca_count_below(node->grid + 1, node->grid_count - 2, x[i]);
+    x[i] = pair[x[i] - pair[0] > pair[1] - x[i]];
+  }
+}
+
+static void draw_location(ca_rng *rng, ca_chunk *chunk, const ca_marginal *m, const ca_node *node,
+                          const ca_deck *deck, size_t first, double *out, char *is_plausible) {
+  const ca_location *model = &node->location;
+  const int rows = chunk->inputs.rows;
+  const double *eta = chunk->eta;
+  ca_locate(chunk, model);
+  for (int i = 0; i < rows && !node->hurdle_count; i++)
+    is_plausible[i] =
+        (char)(is_plausible[i] & (eta[i] >= model->lowest) & (eta[i] <= model->highest));
+  ca_add_offsets(&chunk->inputs, &model->mean.offsets, chunk->eta);
+  deal_residuals(rng, chunk, deck, model->mean.partition.count, first);
+  for (int i = 0; i < rows; i++)
+    out[i] = eta[i] + chunk->scale[i] * chunk->noise[i];
+  ca_from_model_scale(m, model, rows, out);
+  keep_to_support(m, node, rows, out);
+}
+
+void ca_draw_node(ca_rng *rng, ca_chunk *chunk, const ca_marginal *marginal, const ca_node *node,
+                  const ca_deck *deck, size_t first, double *out, char *is_plausible) {
+  const int rows = chunk->inputs.rows;
+  if (node->pillow.size == 0) {
+    deal_donors(rng, deck, 0, first, rows, out);
+    return;
+  }
+  ca_focus(chunk, node);
+  if (node->family == CA_FAMILY_ORDINAL)
+    draw_ordinal(rng, chunk, &node->ordinal, out);
+  if (node->family == CA_FAMILY_LOCATION)
+    draw_location(rng, chunk, marginal, node, deck, first, out, is_plausible);
+  for (int i = 0; i < rows && node->family == CA_FAMILY_CATEGORICAL; i++)
+    out[i] = node->hurdle_values[node->hurdle_count];
+  /* Last hurdle first, so that an earlier one has the last word. */
+  for (int k = node->hurdle_count - 1; k >= 0; k--) {
+    if (node->hurdles[k].classes == 0)
+      continue;
+    draw_ordinal(rng, chunk, node->hurdles + k, chunk->spare);
+    for (int i = 0; i < rows; i++)
+      out[i] = chunk->spare[i] > 0 ? node->hurdle_values[k] : out[i];
+  }
+}

@@ -1,0 +1,22 @@
+/* Random draws of a node, spread as evenly as their number allows. */
+#ifndef CA_DRAW_H
+#define CA_DRAW_H
+
+#include "../base/rng.h"
+#include "node.h"
+
+/* A node's donors with equal weights, and where the first draw starts among them. */
+typedef struct {
+  int starts[CA_MAX_LEAVES + 1], first;
+  const double *values;
+} ca_deck;
+
+/* Weighted donors are repeated in proportion, in a deck as long as the `size` draws it serves. */
+ca_deck ca_deck_new(const ca_host *host, const ca_node *node, int size, ca_rng *rng);
+
+/* Writes a draw for each row of the chunk, the first of which is draw number `first`. Clears the
+ * flag of each row whose mean is so far out of range that clamping would distort it. */
+void ca_draw_node(ca_rng *rng, ca_chunk *chunk, const ca_marginal *marginal, const ca_node *node,
+                  const ca_deck *deck, size_t first, double *out, char *is_plausible);
+
+#endif

@@ -1,0 +1,55 @@
+/* The fitted distribution of one column given its pillow. */
+#ifndef CA_NODE_H
+#define CA_NODE_H
+
+#include "location.h"
+#include "ordinal.h"
+
+/* The most terms that linear effects may take in one model. */
+#define CA_MAX_PILLOW_WIDTH 300
+
+typedef enum {
+  CA_FAMILY_ORDINAL,
+  CA_FAMILY_CATEGORICAL,
+  CA_FAMILY_LOCATION,
+  /* Recomputed from other columns, so the node has no model. */
+  CA_FAMILY_DERIVED,
+  CA_FAMILY_COUNT
+} ca_family;
+
+/* A hurdle is a yes-or-no model for one value: a numeric column's spike, or each category but the
+ * rarest. A draw takes the value of the first that says yes. Past them all it comes from the
+ * family's model, or is the rarest category, which is last in `hurdle_values`. */
+typedef struct {
+  ca_family family;
+  ca_pillow pillow;
+  int hurdle_count;
+  double *hurdle_values;
+  ca_ordinal *hurdles;
+
+  ca_ordinal ordinal;
+  ca_location location;
+  /* Without a pillow, draws are these real values. */
+  ca_pool observed;
+  /* If there are any, the values that a draw from `location` is moved to, rising. */
+  int grid_count;
+  double *grid;
+} ca_node;
+
+/* Chooses the family and takes the memory, for `rows` that have the column and its pillow. */
+ca_node ca_plan_node(const ca_host *host, const ca_marginal *marginals, int column,
+                     ca_pillow pillow, int rows);
+/* A node is fitted in parts, which may run at once: each hurdle, and last what lies past them. A
+ * part uses at most ca_node_row_limit() of the table's rows, taken in the given `order`. */
+int ca_node_row_limit(const ca_marginal *marginals, ca_pillow pillow);
+void ca_fit_node_part(ca_fitting *fitting, const int *order, int column, int part, ca_node *node);
+
+int ca_is_complete(const ca_table *table, int column, ca_pillow pillow, int row);
+
+/* Makes the chunk's predictors read this node's pillow. */
+static inline void ca_focus(ca_chunk *chunk, const ca_node *node) {
+  chunk->inputs.pillow = node->pillow;
+  chunk->inputs.slot_of = node->pillow.members;
+}
+
+#endif

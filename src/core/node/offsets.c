@@ -1,0 +1,130 @@
+#include "offsets.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Several members get shifts only while there are this many rows to each. */
+#define ROWS_PER_OFFSET 5
+#define MAX_OFFSETS 1024
+#define NEWTON_STEPS 8
+#define SWEEPS 3
+#define LONGEST_MOVE 1.5
+#define SETTLED_MOVE 0.01
+#define NUDGE 0.02
+
+/* Zero for a member that is not discrete. */
+static int group_count(const ca_marginal *m) {
+  return m->given >= CA_GIVEN_ORDERED && m->min < m->max ? (int)m->max + 1 : 0;
+}
+
+double ca_offset_count(const ca_marginal *marginals, ca_pillow pillow, int is_joint) {
+  double sum = 0, product = 1;
+  for (int k = 0; k < pillow.size; k++) {
+    const int groups = group_count(marginals + pillow.members[k]);
+    sum += groups;
+    product *= groups ? groups : 1;
+  }
+  return is_joint && sum > 0 ? product : sum;
+}
+
+ca_offsets ca_offsets_new(const ca_host *host, const ca_marginal *marginals, ca_pillow pillow,
+                          int rows) {
+  const double joint = ca_offset_count(marginals, pillow, 1),
+               apart = ca_offset_count(marginals, pillow, 0);
+  const double room = fmin((double)rows / ROWS_PER_OFFSET, MAX_OFFSETS);
+  /* The two counts are equal for a single member, whose groups are always kept. */
+  const int is_joint = joint <= fmax(room, apart);
+  const int count = is_joint ? (int)joint : apart <= 2 * room ? (int)apart : 0;
+  return (ca_offsets){is_joint, count, CA_ZEROS(host, double, count)};
+}
+
+/* Each row's position among the shifts, for the members from `first` that share a table. Returns
+ * the member after those. `base` counts the shifts of the tables so far. */
+static int find_cells(const ca_inputs *inputs, int is_joint, int first, int *base, int *cells) {
+  int size = 1, member = first;
+  for (int i = 0; i < inputs->rows; i++)
+    cells[i] = *base;
+  for (; member < inputs->pillow.size && (is_joint || size == 1); member++) {
+    const int groups = group_count(inputs->marginals + inputs->pillow.members[member]);
+    const double *x = ca_member_values(inputs, member);
+    for (int i = 0; i < inputs->rows && groups; i++)
+      cells[i] += size * (x[i] > 0 && x[i] < groups ? (int)x[i] : 0);
+    size *= groups ? groups : 1;
+  }
+  *base += size;
+  return member;
+}
+
+void ca_add_offsets(const ca_inputs *inputs, const ca_offsets *offsets, double *eta) {
+  int cells[CA_CHUNK];
+  for (int member = 0, base = 0; base < offsets->count;) {
+    member = find_cells(inputs, offsets->is_joint, member, &base, cells);
+    for (int i = 0; i < inputs->rows; i++)
+      eta[i] += offsets->values[cells[i]];
+  }
+}
+
+static void linearise(ca_fitting *fitting, const double *observed, ca_expectation expect,
+                      const void *context, const ca_offsets *offsets) {
+  for (int start = 0; start < fitting->count; start += CA_CHUNK) {
+    const int rows = ca_chunk_rows(start, fitting->count);
+    double *shortfall = fitting->by_row.shortfall + start, *slope = fitting->by_row.slope + start;
+    double *eta =
+        memcpy(fitting->by_chunk.eta, fitting->by_row.eta + start, (size_t)rows * sizeof(double));
+    ca_fitting_load(fitting, start, rows);
+    ca_add_offsets(&fitting->inputs, offsets, eta);
+    expect(context, start, rows, eta, shortfall);
+    for (int i = 0; i < rows; i++)
+      eta[i] += NUDGE;
+    expect(context, start, rows, eta, slope);
+    for (int i = 0; i < rows; i++) {
+      slope[i] = fitting->weights[start + i] * (slope[i] - shortfall[i]) / NUDGE;
+      shortfall[i] = fitting->weights[start + i] * (observed[start + i] - shortfall[i]);
+    }
+  }
+}
+
+/* One Newton step for each table in turn, on the linearised means. `moves` holds how far each shift
+ * has gone since they were linearised. */
+static void sweep(ca_fitting *fitting, const ca_offsets *offsets, double *moves) {
+  double shortfalls[MAX_OFFSETS] = {0}, slopes[MAX_OFFSETS] = {0};
+  const ca_offsets moved = {offsets->is_joint, offsets->count, moves};
+  int cells[CA_CHUNK];
+  for (int member = 0, base = 0; base < offsets->count;) {
+    int next_member = member, end = base;
+    for (int start = 0; start < fitting->count; start += CA_CHUNK) {
+      const int rows = ca_chunk_rows(start, fitting->count);
+      double *gone = memset(fitting->by_chunk.eta, 0, (size_t)rows * sizeof(double));
+      ca_fitting_load(fitting, start, rows);
+      ca_add_offsets(&fitting->inputs, &moved, gone);
+      end = base;
+      next_member = find_cells(&fitting->inputs, offsets->is_joint, member, &end, cells);
+      for (int i = 0; i < rows; i++) {
+        const double slope = fitting->by_row.slope[start + i];
+        shortfalls[cells[i]] += fitting->by_row.shortfall[start + i] - slope * gone[i];
+        slopes[cells[i]] += slope;
+      }
+    }
+    for (; base < end; base++)
+      if (slopes[base] > 0)
+        moves[base] =
+            fmin(fmax(moves[base] + shortfalls[base] / slopes[base], -LONGEST_MOVE), LONGEST_MOVE);
+    member = next_member;
+  }
+}
+
+void ca_fit_offsets(ca_fitting *fitting, const double *observed, ca_expectation expect,
+                    const void *context, ca_offsets *offsets) {
+  double longest = offsets->count ? INFINITY : 0;
+  for (int step = 0; step < NEWTON_STEPS && longest > SETTLED_MOVE; step++) {
+    double moves[MAX_OFFSETS] = {0};
+    linearise(fitting, observed, expect, context, offsets);
+    for (int k = 0; k < (offsets->is_joint ? 1 : SWEEPS); k++)
+      sweep(fitting, offsets, moves);
+    longest = 0;
+    for (int k = 0; k < offsets->count; k++) {
+      offsets->values[k] += moves[k];
+      longest = fmax(longest, fabs(moves[k]));
+    }
+  }
+}

@@ -1,0 +1,20 @@
+/* A smooth distribution for a pool of residuals, as a table. */
+#ifndef CA_SMOOTH_H
+#define CA_SMOOTH_H
+
+#define CA_SMOOTH_KNOTS 161
+
+typedef struct {
+  double centre, scale;
+  /* At knots that crowd in the middle and reach far into the tails. */
+  double at[CA_SMOOTH_KNOTS], log_density[CA_SMOOTH_KNOTS], share_below[CA_SMOOTH_KNOTS];
+} ca_smooth;
+
+/* A Student distribution, mixed with a kernel estimate as far as leaving rows out supports that.
+ * The values must be in random order, since only the first few hundred are used. */
+void ca_smooth_residuals(int count, const double *values, const double *weights, ca_smooth *smooth);
+
+double ca_smooth_log_density(const ca_smooth *smooth, double x);
+double ca_smooth_quantile(const ca_smooth *smooth, double share);
+
+#endif

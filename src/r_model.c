@@ -1,0 +1,133 @@
+/* The routines that fit a causal model, draw from it and predict with it. */
+#include "routines.h"
+
+#include "core/model/strength.h"
+#include "r_nodes.h"
+#include "r_record.h"
+#include "r_table.h"
+
+#include <limits.h>
+
+static const ca_given *read_given(const ca_host *host, SEXP given, int columns) {
+  const int *codes = r_ints(given, "given", columns, 0, CA_GIVEN_COUNT - 1);
+  ca_given *read = CA_NEW(host, ca_given, columns);
+  for (int column = 0; column < columns; column++)
+    read[column] = (ca_given)codes[column];
+  return read;
+}
+
+/* From a list of `order`, `derived` and `constraints`. Returns each column's place in the order. */
+static const int *read_plan(const ca_host *host, SEXP plan, ca_model *model) {
+  const int d = model->columns;
+  model->order = r_ints(r_field(plan, "order"), "order", d, 0, d - 1);
+  int *position = CA_ZEROS(host, int, d);
+  for (int k = 0; k < d; k++) {
+    r_require(position[model->order[k]] == 0, "order");
+    position[model->order[k]] = k + 1;
+  }
+  r_record record = {host, 1, plan, 0};
+  int count;
+  SEXP derived = r_open_items(&record, "derived", &count, d).list;
+  const ca_rule **by_column = CA_ZEROS(host, const ca_rule *, d);
+  ca_rule *rules = CA_NEW(host, ca_rule, count);
+  for (int k = 0; k < count; k++) {
+    rules[k] = r_rule(VECTOR_ELT(derived, k), d);
+    for (int source = 0; source < rules[k].source_count; source++)
+      r_require(position[rules[k].sources[source]] < position[rules[k].column], "sources");
+    by_column[rules[k].column] = rules + k;
+  }
+  model->rules = by_column;
+  SEXP list =
+      r_open_items(&record, "constraints", &model->constraint_count, CA_MAX_CONSTRAINTS).list;
+  ca_constraint *constraints = CA_NEW(host, ca_constraint, model->constraint_count);
+  for (int k = 0; k < model->constraint_count; k++)
+    constraints[k] = r_constraint(VECTOR_ELT(list, k), d);
+  model->constraints = constraints;
+  return position;
+}
+
+/* From a plan that also has the `nodes` of call_fit_model(). */
+static ca_model read_model(const ca_host *host, SEXP plan) {
+  ca_model model = {0};
+  r_read_nodes(host, plan, &model);
+  const int *position = read_plan(host, plan, &model);
+  for (int column = 0; column < model.columns; column++) {
+    const ca_node *node = model.nodes + column;
+    r_require((node->family == CA_FAMILY_DERIVED) == (model.rules[column] != NULL), "derived");
+    r_require(!ca_has_classes(&model, column) || model.marginals[column].level_count > 0, "levels");
+    for (int k = 0; k < node->pillow.size; k++)
+      r_require(position[node->pillow.members[k]] < position[column], "members");
+  }
+  return model;
+}
+
+/* A list of each column's fit; or the column, counted from one, that could not be fitted. */
+SEXP call_fit_model(SEXP table, SEXP plan, SEXP given, SEXP threads) {
+  const ca_host serial = r_host(1);
+  const ca_factorisation problem = r_factorisation(&serial, table, plan);
+  ca_model model = {.columns = problem.table.columns};
+  const ca_host host = r_host_for(threads, 4.0 * problem.table.rows * model.columns);
+  const ca_given *types = read_given(&host, given, model.columns);
+  for (int column = 0; column < model.columns; column++)
+    if (types[column] >= CA_GIVEN_ORDERED)
+      r_check_codes(&problem.table, column, CA_MAX_LEVELS);
+  read_plan(&host, plan, &model);
+  const int unfitted = ca_fit_model(&host, &problem, types, &model);
+  return unfitted < 0 ? r_write_nodes(&host, &model) : Rf_ScalarInteger(unfitted + 1);
+}
+
+/* A list of columns that start with the rows of `real`; or the column, counted from one, at which
+ * too few rows succeeded. */
+SEXP call_simulate(SEXP plan, SEXP size, SEXP real, SEXP threads) {
+  const ca_host serial = r_host(1);
+  const ca_model model = read_model(&serial, plan);
+  const int rows = r_int(size, "size", 0, INT_MAX / 2);
+  const ca_host host = r_host_for(threads, (double)rows * model.columns);
+  double **arrays = CA_NEW(&host, double *, model.columns);
+  SEXP columns = PROTECT(r_new_columns(real, model.columns, rows, arrays));
+  const int failed = ca_simulate(&host, &model, rows, r_seed(), arrays);
+  UNPROTECT(1);
+  return failed < 0 ? columns : Rf_ScalarInteger(failed + 1);
+}
+
+/* A matrix of each level's probability; or of the mean, and then limits unless `level` is NULL. */
+SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads) {
+  const ca_host serial = r_host(1);
+  const ca_model model = read_model(&serial, plan);
+  ca_table rows = {0};
+  rows.values = r_matrix_with_na(values, "values", &rows.rows, &rows.columns);
+  r_require(rows.columns == model.columns, "values");
+  ca_prediction request = {r_int(outcome, "outcome", 0, model.columns - 1), level == R_NilValue ? NAN : r_double(level, "level", 0, 1), NULL};
+  /* A row costs as much as some hundred cells of a draw. */
+  const ca_host host = r_host_for(threads, 100.0 * rows.rows * rows.columns);
+  const int width = ca_has_classes(&model, request.outcome)
+                        ? model.marginals[request.outcome].level_count
+                        : level == R_NilValue ? 1 : 3;
+  SEXP result = PROTECT(Rf_allocMatrix(REALSXP, rows.rows, width));
+  request.out = REAL(result);
+  ca_predict_rows(&host, &model, &rows, &request);
+  UNPROTECT(1);
+  return result;
+}
+
+/* For each column a list of `explained`, `strengths` and `slopes`. */
+SEXP call_measure_strengths(SEXP plan, SEXP table) {
+  const ca_host host = r_host(1);
+  const ca_model model = read_model(&host, plan);
+  const ca_table rows = r_table(table);
+  r_require(rows.columns == model.columns, "values");
+  const char *names[] = {"explained", "strengths", "slopes", ""};
+  ca_strength *strengths = CA_NEW(&host, ca_strength, model.columns);
+  SEXP result = PROTECT(Rf_allocVector(VECSXP, model.columns));
+  for (int column = 0; column < model.columns; column++) {
+    SEXP item = SET_VECTOR_ELT(result, column, Rf_mkNamed(VECSXP, names));
+    const int size = model.nodes[column].pillow.size;
+    strengths[column].strengths = REAL(SET_VECTOR_ELT(item, 1, Rf_allocVector(REALSXP, size)));
+    strengths[column].slopes = REAL(SET_VECTOR_ELT(item, 2, Rf_allocVector(REALSXP, size)));
+  }
+  ca_measure_strengths(&host, &model, &rows, strengths);
+  for (int column = 0; column < model.columns; column++)
+    SET_VECTOR_ELT(VECTOR_ELT(result, column), 0, Rf_ScalarReal(strengths[column].explained));
+  UNPROTECT(1);
+  return result;
+}
