@@ -49,7 +49,8 @@ conform_column <- function(x, column, name, call) {
     )
   }
   if (is.null(column$levels)) {
-    check_magnitude(.Call(C_profile_column, as.double(values)), name, call)
+    profile <- .Call(C_profile_column, as.double(values))
+    if (profile[["min"]] <= profile[["max"]]) check_magnitude(profile, name, call)
     return(values)
   }
   if (is.factor(x)) values <- levels(x)[values]

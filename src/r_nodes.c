@@ -18,7 +18,7 @@ static int as_index(double x, int bound, const char *name) {
 }
 
 static void code_marginal(r_record *parent, ca_marginal *m) {
-  r_record r = r_open_fields(parent, "marginal", 17);
+  r_record r = r_open_fields(parent, "marginal", 18);
   int given = (int)m->given;
   r_code_int(&r, "given", &given, 0, CA_GIVEN_COUNT - 1);
   m->given = (ca_given)given;
@@ -27,6 +27,7 @@ static void code_marginal(r_record *parent, ca_marginal *m) {
   r_code_int(&r, "level_count", &m->level_count, given >= CA_GIVEN_ORDERED, CA_MAX_LEVELS);
   r_code_doubles(&r, "levels", m->levels, m->level_count);
   r_code_doubles(&r, "shares", m->shares, m->level_count);
+  r_code_int(&r, "is_tied", &m->is_tied, 0, 1);
   r_code_int(&r, "has_spike", &m->has_spike, 0, 1);
   r_code_double(&r, "spike", &m->spike);
   r_code_double(&r, "centre", &m->centre);
@@ -38,7 +39,6 @@ static void code_marginal(r_record *parent, ca_marginal *m) {
   r_code_doubles(&r, "curve_centre", m->curve_centre, CA_MAX_CURVES);
   r_code_doubles(&r, "curve_slope", m->curve_slope, CA_MAX_CURVES);
   r_code_int(&r, "rows", &m->rows, 0, INT_MAX);
-  r_require(given < CA_GIVEN_ORDERED || (m->min >= 0 && m->max < CA_MAX_LEVELS), "max");
 }
 
 static void write_basis(ca_basis basis, double *out) {

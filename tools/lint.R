@@ -40,6 +40,22 @@ names_are_unique <- function() {
   !length(repeated)
 }
 
+# A folder of the core may include only from those before it.
+core_folders <- c(
+  "base", "numeric", "graph", "node", "model", "domains", "flow", "transfer", "tree", "krr"
+)
+
+includes_point_down <- function() {
+  all(vapply(project_files("^src/core/.*[.][ch]$"), function(file) {
+    paths <- grep('^#\\s*include "[.][.]/', readLines(file), value = TRUE)
+    level <- match(sub('.*"[.][.]/([^/]*).*', "\\1", paths), core_folders)
+    own <- match(basename(dirname(file)), core_folders)
+    is_down <- !is.na(own) && isTRUE(all(level < own))
+    if (!is_down) message(file, " includes from a folder that is not before its own.")
+    is_down
+  }, NA))
+}
+
 lint_c <- function() {
   system2("clang-format", c("--dry-run", "--Werror", project_files("[.][ch]$"))) == 0L
 }
@@ -64,6 +80,9 @@ chosen <- commandArgs(trailingOnly = TRUE)
 passed <- if (length(chosen)) {
   lint_r(chosen)
 } else {
-  c(lint_r(project_files("[.](R|Rmd)$")), names_are_unique(), lint_c(), generated_are_current())
+  c(
+    lint_r(project_files("[.](R|Rmd)$")), names_are_unique(), includes_point_down(), lint_c(),
+    generated_are_current()
+  )
 }
 quit(status = as.integer(!all(passed)))

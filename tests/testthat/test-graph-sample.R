@@ -108,6 +108,15 @@ test_that("the seed alone decides the rows", {
   expect_false(identical(rows(1, 1), rows(2, 1)))
 })
 
+test_that("the default lambda falls as one over n, with no floor", {
+  withr::local_seed(18)
+  lambda <- function(n) {
+    summary(augment_graph(data.frame(x = rnorm(n), y = rnorm(n)), y ~ x, size = 4000))$lambda
+  }
+  expect_equal(sapply(c(100, 800, 49800), lambda), c(0.75, 0.25, 0.005), tolerance = 0.05)
+  expect_identical(starting_lambda(249800), 0.001)
+})
+
 test_that("lambda falls when a strong edge is missing, and only by default", {
   withr::local_seed(10)
   x <- rnorm(100)

@@ -158,6 +158,30 @@ test_that("trials on the sources tell a mechanism that predicts worse", {
   expect_false(predicts_worse(right, right, panel))
 })
 
+test_that("a nonlinear map is kept only if it meets all three criteria", {
+  withr::local_seed(16)
+  data <- simulate_panel(domains = 12, rows = 80, mix = mix_with_bend)
+  train <- function(data) {
+    sources <- read_sources(data, "site", NULL, NULL, NULL, "fail", NULL)
+    model <- training_settings("likelihood", "affine", list(ensemble = 1, classifier_hidden = 1))
+    model[c("centre", "scale", "spread")] <- list(numeric(3), rep(1, 3), rep(1, 3))
+    unmixing <- .Call(C_unmix, sources$panel, sources$whitening)
+    model$members <- train_members(model, sources$panel, unmixing)
+    list(model = model, panel = sources$panel, unmixing = unmixing)
+  }
+  # `gain` is the held-out gain over the linear map, and its standard error.
+  layers <- function(trained, gain, on = trained) {
+    trained$model$members[[1]]$gain <- gain
+    keep_or_drop_bends(trained$model, on$panel, on$unmixing)$layers
+  }
+  right <- train(data)
+  left <- with(right, mean_dependence(member_components(model$members[[1]], model, panel), panel))
+  expect_identical(layers(right, c(1, 0.5)), 6L)
+  expect_identical(layers(right, c(1, 1.5)), 0L)
+  expect_identical(layers(right, c(1.5 * left, 0)), 0L)
+  expect_identical(layers(right, c(100, 0), on = train(simulate_panel(domains = 12, rows = 80))), 0L)
+})
+
 test_that("the dependence within domains is the normal mutual information, without bias", {
   withr::local_seed(15)
   x <- matrix(rnorm(24000), ncol = 3)

@@ -1,8 +1,8 @@
-/* Runs the tree, the sampler, the rule search and the blend on random tables. */
+/* Runs the tree, and fits, draws from and predicts with a model, on random tables. */
 #include "test_host.h"
 
 #include "../../src/core/model/blend.h"
-#include "../../src/core/model/sampler.h"
+#include "../../src/core/model/strength.h"
 #include "../../src/core/numeric/simd.h"
 #include "../../src/core/tree/tree.h"
 
@@ -51,6 +51,26 @@ static void check_tree(const ca_host *host, const ca_factorisation *problem) {
   CHECK(mass < 1 + 1e-9);
 }
 
+static void check_predictions(const ca_host *host, const ca_model *model, const ca_table *real) {
+  enum { ROWS = 5 };
+  double values[ROWS * COLUMNS], out[ROWS * CA_MAX_LEVELS], by_member[2][COLUMNS][COLUMNS];
+  ca_strength strengths[COLUMNS];
+  for (int column = 0; column < COLUMNS; column++) {
+    strengths[column] = (ca_strength){0, by_member[0][column], by_member[1][column]};
+    for (int i = 0; i < ROWS; i++)
+      values[column * ROWS + i] = column % (i + 2) ? ca_column(real, column)[i] : NAN;
+  }
+  ca_measure_strengths(host, model, real, strengths);
+  const ca_table rows = {ROWS, COLUMNS, values, NULL};
+  for (int outcome = 0; outcome < COLUMNS; outcome++) {
+    const ca_prediction request = {outcome, 0.9, out};
+    ca_predict_rows(host, model, &rows, &request);
+    CHECK(isfinite(strengths[outcome].explained));
+    for (int i = 0; i < ROWS; i++)
+      CHECK(isfinite(out[i]));
+  }
+}
+
 static void check_sampler(const ca_host *host, const ca_factorisation *problem) {
   ca_rule found[COLUMNS];
   const ca_rule *rules[COLUMNS] = {0};
@@ -59,10 +79,14 @@ static void check_sampler(const ca_host *host, const ca_factorisation *problem) 
     rules[found[k].column] = found + k;
   CHECK(problem->table.rows < 20 || rules[6]);
 
-  ca_network network;
+  const int levels[COLUMNS] = {0, 5, 0, 3, 0, 0, -1, -1};
+  ca_constraint *constraints = CA_NEW(host, ca_constraint, CA_MAX_CONSTRAINTS);
+  ca_model model = {.rules = rules, .constraints = constraints};
+  model.constraint_count = ca_find_constraints(host, &problem->table, levels, constraints);
   double **columns = new_columns(host, SIZE);
-  CHECK(ca_fit_network(host, problem, given, rules, SIZE, 1, &network) < 0);
-  CHECK(ca_sample_network(host, &network, SIZE, 2, columns) < 0);
+  CHECK(ca_fit_model(host, problem, given, &model) < 0);
+  CHECK(ca_simulate(host, &model, SIZE, 2, columns) < 0);
+  check_predictions(host, &model, &problem->table);
   for (int column = 0; column < COLUMNS; column++)
     for (int i = 0; i < SIZE; i++)
       CHECK(isfinite(columns[column][i]));

@@ -5,6 +5,8 @@
 
 /* Several members get shifts only while there are this many rows to each. */
 #define ROWS_PER_OFFSET 5
+/* A number with at most this many values, as on a rating scale, makes groups too. */
+#define MAX_SCALE_POINTS 7
 #define MAX_OFFSETS 1024
 #define NEWTON_STEPS 8
 #define SWEEPS 3
@@ -14,7 +16,9 @@
 
 /* Zero for a member that is not discrete. */
 static int group_count(const ca_marginal *m) {
-  return m->given >= CA_GIVEN_ORDERED && m->min < m->max ? (int)m->max + 1 : 0;
+  const int is_discrete =
+      m->given >= CA_GIVEN_ORDERED || (m->is_tied && m->level_count <= MAX_SCALE_POINTS);
+  return is_discrete && m->level_count > 1 ? m->level_count : 0;
 }
 
 double ca_offset_count(const ca_marginal *marginals, ca_pillow pillow, int is_joint) {
@@ -45,10 +49,11 @@ static int find_cells(const ca_inputs *inputs, int is_joint, int first, int *bas
   for (int i = 0; i < inputs->rows; i++)
     cells[i] = *base;
   for (; member < inputs->pillow.size && (is_joint || size == 1); member++) {
-    const int groups = group_count(inputs->marginals + inputs->pillow.members[member]);
+    const ca_marginal *m = inputs->marginals + inputs->pillow.members[member];
+    const int groups = group_count(m);
     const double *x = ca_member_values(inputs, member);
     for (int i = 0; i < inputs->rows && groups; i++)
-      cells[i] += size * (x[i] > 0 && x[i] < groups ? (int)x[i] : 0);
+      cells[i] += size * ca_count_below(m->levels, groups - 1, x[i]);
     size *= groups ? groups : 1;
   }
   *base += size;
