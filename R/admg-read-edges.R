@@ -38,8 +38,18 @@ read_edge_list <- function(x, call) {
 clean_labels <- function(ends, call) {
   cleaned <- trim_spaces(check_encoding(ends$labels, call))
   labels <- unique(cleaned[!is.na(cleaned) & nzchar(cleaned)])
+  check_one_form(labels, call)
   moved <- match(cleaned, labels)
   list(labels = labels, from = moved[ends$from], to = moved[ends$to])
+}
+
+# Case and punctuation may tell two variables apart, but a difference that cannot be seen does not.
+check_one_form <- function(nodes, call) {
+  nodes <- enc2utf8(nodes)
+  twins <- if (!all(is_ascii(nodes))) find_twins(nodes, unicode_keys(nodes))
+  if (length(twins)) {
+    cli::cli_abort("The nodes {twins} differ only in Unicode form; spell them alike.", call = call)
+  }
 }
 
 read_edge_matrix <- function(x, call) {

@@ -10,7 +10,9 @@ read_graph_text <- function(x, orientation, call) {
     cli::cli_abort("Read the table {.file {x}} with {.fn read.csv} first.", call = call)
   }
   check_no_orientation(orientation, call)
-  text_reader(text)(text, call)
+  draft <- text_reader(text)(text, call)
+  check_one_form(draft$nodes, call)
+  draft
 }
 
 # Only numbers, but neither `1 -- 2` nor bnlearn's `[1][2]`.

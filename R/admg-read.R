@@ -9,7 +9,7 @@ read_graph <- function(x, call, orientation = NULL) {
     return(read_graph_text(x, orientation, call))
   }
   check_no_orientation(orientation, call)
-  reader <- if (is.list(x) && !is.object(x)) list_reader(x) else class_reader(x)
+  reader <- if (rlang::is_bare_list(x)) list_reader(x) else class_reader(x)
   if (is.null(reader)) {
     cli::cli_abort(c(
       "Can't read a graph from {describe_value(x)}.",

@@ -158,6 +158,7 @@ print.admg <- function(x, ...) {
   count <- length(x$from)
   shown <- seq_len(min(count, 30L))
   alone <- x$nodes[!seq_along(x$nodes) %in% c(x$from, x$to)]
+  twins <- find_twins(text_labels(x$nodes))
   writeLines(c(
     cli::format_inline(
       "A causal graph with {length(x$nodes)} node{?s}, ",
@@ -166,6 +167,7 @@ print.admg <- function(x, ...) {
     sprintf("  %s", format_edges(x, shown)),
     if (count > 30L) sprintf("  ... and %s more; see as.data.frame()", format_count(count - 30L)),
     if (length(alone)) paste("Without edges:", format_some(alone)),
+    if (length(twins)) paste("Spelt nearly alike, but two nodes:", toString(twins)),
     strwrap(x$note)
   ))
   invisible(x)

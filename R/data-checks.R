@@ -1,5 +1,46 @@
-# Columns that are valid R but almost surely not what the user meant. Declaring a column in
-# `types` lifts each refusal but the first.
+# The one check for columns that are valid R but almost surely not what the user meant.
+#
+# It only refuses, and never alters. Declaring a column in `types` lifts every refusal but that of
+# its magnitude. Rows that are marked as resampled come from a table that has been checked, and are
+# not checked again: by chance they might look suspect where the table does not.
+
+# `known` is the column's entry in a model's blueprint, if it has one. conform_column() then
+# compares its class and levels, which leaves only numbers beyond the known range to check.
+check_column <- function(x, name, call, known = NULL) {
+  if (holds_amounts(x)) {
+    if (is.null(known$levels)) check_missing_codes(bare_values(x), name, call, known$range)
+  } else if (is.null(known) && (is.character(x) || is.factor(x))) {
+    labels <- text_labels(x)
+    if (!is.ordered(x)) {
+      check_not_values(labels, length(x), is.factor(x), name, call)
+      if (is_many(length(labels), length(x))) abort_identifier(name, call)
+    }
+    check_spellings(labels, name, call)
+    check_missing_words(labels, name, call)
+  }
+}
+
+# The column of `data` that identifies groups of rows, such as domains or clusters, or periods if
+# `ordered`. Blanks and declared missing codes come back as NA.
+read_key <- function(data, name, call, ordered = FALSE) {
+  x <- accept_column(.subset2(data, name), name, call)
+  if (has_copy_marks(data)) {
+    return(x)
+  }
+  hint <- "If the column is right as it is, number its groups from 1."
+  if (is.character(x) || is.factor(x)) {
+    labels <- text_labels(x)
+    check_total_labels(x, labels, name, data, call, hint)
+    check_spellings(labels, name, call, hint)
+    check_missing_words(labels, name, call, hint)
+    # As text, "10" comes before "9". A factor's levels give their own order.
+    if (ordered && is.character(x)) check_not_values(labels, length(x), FALSE, name, call, hint)
+  } else if (holds_amounts(x)) {
+    # A group may well be numbered 99.
+    check_missing_codes(bare_values(x), name, call, if (!ordered) c(0, Inf), hint)
+  }
+  x
+}
 
 check_magnitude <- function(profile, name, call) {
   largest <- max(abs(profile[c("min", "max")]))
@@ -23,46 +64,9 @@ check_not_identifier <- function(values, name, call) {
   if (named_as_id && length(values) >= 10L && !anyDuplicated(values)) abort_identifier(name, call)
 }
 
+# Two spellings in some of the rows are two in the whole table, so any rows can be checked.
 check_categories <- function(labels, rows, is_factor, name, call) {
-  labels <- enc2utf8(labels[!is.na(labels)])
-  labels <- labels[validUTF8(labels)]
-  check_not_numbers(labels, is_factor, name, call)
-  count <- length(labels)
-  if (count >= 10L && (count == rows || count > max(20, rows / 2))) abort_identifier(name, call)
-  check_spellings(labels, name, call)
-}
-
-check_not_numbers <- function(labels, is_factor, name, call) {
-  numbers <- labels[grepl("^\\s*[-+]?\\p{Sc}?\\s?[.,]?\\d[\\d.,' ]*([eE][-+]?\\d+)?%?\\s*$", labels,
-    perl = TRUE
-  )]
-  if (length(numbers) < max(3, 0.7 * length(labels))) {
-    return()
-  }
-  # factor(year) and factor(dose) are deliberate; a decimal comma or a stray word is not.
-  marked <- numbers[grepl(if (is_factor) "," else "[^0-9 ]", numbers)]
-  stray <- setdiff(labels, numbers)
-  if (length(marked) || (length(labels) > 10L && (!is_factor || length(stray)))) {
-    cli::cli_abort(c(
-      "Column {.var {name}} holds numbers as text, such as {.val {c(stray, marked, numbers)[1]}}.",
-      i = "Convert it to numeric; {.fn read.csv} has {.arg dec} and {.arg na.strings} for this.",
-      i = "If these are categories, say so in {.arg types}."
-    ), call = call)
-  }
-}
-
-check_spellings <- function(labels, name, call) {
-  keys <- trimws(labels, whitespace = "[\\h\\v]")
-  keys <- sub("(?<=\\pL)[.]$", "", keys, perl = TRUE)
-  # Short codes such as "aA" and "Aa" may differ by case on purpose.
-  keys <- ifelse(nchar(keys) > 2L, tolower(keys), keys)
-  if (anyDuplicated(keys)) {
-    cli::cli_abort(c(
-      "Column {.var {name}} has categories that differ only in spaces, a full stop or letter case:
-       {.val {labels[keys == keys[anyDuplicated(keys)]]}}.",
-      i = "Merge them, or keep them apart by declaring the column in {.arg types}."
-    ), call = call)
-  }
+  check_spellings(text_labels(labels), name, call)
 }
 
 abort_identifier <- function(name, call) {

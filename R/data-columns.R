@@ -31,20 +31,61 @@ slice_column <- function(x, rows) {
 # Refuses what cannot be a variable, and turns declared missing codes into NA.
 accept_column <- function(x, name, call) {
   if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
-  problem <- if (is.list(x)) {
-    "is a list or a data frame; give each variable a plain column of its own"
-  } else if (length(x) != NROW(x)) {
-    "is a matrix with several columns; give each variable a column of its own"
-  } else if (inherits(x, "integer64")) {
-    "holds 64-bit integers; convert it with `as.numeric()`"
-  } else if (!typeof(x) %in% c("logical", "integer", "double", "character")) {
-    paste("has type", typeof(x), "and cannot be a variable")
-  }
+  # Their index or names belong to the rows, and the values stand without them.
+  if (inherits(x, c("zoo", "table")) && length(x) == NROW(x) && is.numeric(x)) x <- bare_values(x)
+  problem <- column_problem(x)
   if (!is.null(problem)) cli::cli_abort("Column {.var {name}} {problem}.", call = call)
   coded <- which(is_coded_missing(x))
   if (length(coded)) x <- restore_column(replace(bare_values(x), coded, NA), x)
   x
 }
+
+column_problem <- function(x) {
+  if (is.list(x)) {
+    "is a list or a data frame; give each variable a plain column of its own"
+  } else if (length(x) != NROW(x)) {
+    "is a matrix with several columns; give each variable a column of its own"
+  } else if (inherits(x, "integer64")) {
+    "holds 64-bit integers; convert it with `as.numeric()`"
+  } else if (isS4(x) || is.object(x) && has_row_attributes(x)) {
+    sprintf(
+      "has class <%s>, which new rows cannot be given; convert it to plain numbers or a factor",
+      class(x)[[1L]]
+    )
+  } else if (!typeof(x) %in% c("logical", "integer", "double", "character")) {
+    paste("has type", typeof(x), "and cannot be a variable")
+  }
+}
+
+# Whether the class keeps part of each value in an attribute.
+has_row_attributes <- function(x) {
+  shared <- c(
+    "names", "dim", "dimnames", "class", "levels", "labels", "contrasts", "scores", "na_values",
+    "na_range", "tsp", "tzone"
+  )
+  sizes <- lengths(attributes(x))
+  length(x) > 2L && any(sizes == length(x) & !names(sizes) %in% shared)
+}
+
+# Numbers that measure something, and are neither dates nor labelled categories.
+holds_amounts <- function(x) {
+  if (!is.object(x)) {
+    return(is.numeric(x))
+  }
+  labels <- attr(x, "labels", exact = TRUE)
+  is.numeric(unclass(x)) && !inherits(x, c("factor", "Date", "POSIXct")) &&
+    !(length(labels) && all(bare_values(x) %in% c(labels, NA)))
+}
+
+# The distinct values of a character vector or factor, in UTF-8, without any that are not valid.
+text_labels <- function(x) {
+  labels <- if (is.factor(x)) levels(x)[tabulate(x, nlevels(x)) > 0L] else unique(bare_values(x))
+  labels <- enc2utf8(labels[!is.na(labels)])
+  Encoding(labels) <- "UTF-8"
+  labels[validUTF8(labels)]
+}
+
+declare_hint <- "If the column is right as it is, declare it in {.arg types}."
 
 # SPSS's user-defined missing codes, and the blanks that read.csv() leaves in text.
 is_coded_missing <- function(x) {

@@ -13,8 +13,12 @@ prepare_table <- function(data, columns = NULL, weights = NULL, types = NULL,
 
   frame <- .subset(data, columns)
   for (j in seq_along(frame)) frame[[j]] <- accept_column(frame[[j]], columns[[j]], call)
+  unchecked <- if (!has_copy_marks(data)) columns[!columns %in% names(types)]
+  # A row of totals often has blanks, which are not the cause to name.
+  check_no_totals(frame[unchecked], data, names(types), call)
   rows <- usable_rows(frame, row_weights, na_action, data, call)
   if (length(rows) < nrow(data)) frame <- lapply(frame, slice_column, rows)
+  for (name in unchecked) check_column(frame[[name]], name, call, known[[name]])
 
   blueprint <- Map(function(x, name) {
     if (is.null(known[[name]])) {

@@ -39,10 +39,10 @@ check_domain <- function(domain, available, call) {
     cli::cli_abort("{.arg domain} must name the column that holds each row's domain.", call = call)
   }
   if (!check_string(domain, call = call) %in% available) {
-    cli::cli_abort(
-      c("{.arg data} has no domain column {.var {domain}}.", suggest_names(domain, available)),
-      call = call
-    )
+    cli::cli_abort(c(
+      "{.arg data} has no domain column {.var {domain}}.", suggest_names(domain, available),
+      i = if (length(available) == 1L) "If the file was read as one column, set {.arg sep}."
+    ), call = call)
   }
   domain
 }
@@ -59,10 +59,11 @@ check_column_count <- function(columns, call) {
 # The domain of each row of `data` that has one. Domains are numbered as they first appear, so
 # results depend on neither their labels nor the locale.
 read_domains <- function(data, domain, na_action, call) {
-  column <- accept_column(.subset2(data, domain), domain, call)
+  column <- read_key(data, domain, call)
   values <- bare_values(column)
-  absent <- rlang::set_names(list(is.na(values)), domain)
-  dropped <- rows_to_drop(absent, length(values), na_action, call)
+  empty <- if (anyNA(values)) is_empty_row(data) else FALSE
+  absent <- rlang::set_names(list(is.na(values) & !empty), domain)
+  dropped <- empty | rows_to_drop(absent, length(values) - sum(empty), na_action, call)
   if (any(dropped)) {
     kept <- new_frame(lapply(data, slice_column, !dropped), sum(!dropped))
     data <- keep_copy_marks(kept, data, !dropped)

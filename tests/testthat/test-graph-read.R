@@ -24,6 +24,14 @@ test_that("a list typed in a spreadsheet reads like a clean one", {
   expect_edges(as_admg(typed), "a -> b", "b -> c", "c <-> d", "d -> e")
 })
 
+test_that("two spellings of a node are refused, or shown where both may be meant", {
+  path <- function(one, other) data.frame(from = c("a", other), to = c(one, "b"))
+  expect_error(as_admg(path("\u00e9duc", "e\u0301duc")), "Unicode form")
+  expect_error(as_admg(path("educ", "\uff45duc")), "Unicode form")
+  expect_error(as_admg("a -> \u00e9duc; e\u0301duc -> b"), "Unicode form")
+  expect_output(print(as_admg(path("educ", "Educ"))), 'two nodes: "educ", "Educ"')
+})
+
 test_that("unclear edge lists are refused with the cause", {
   expect_error(as_admg(data.frame(a = "x", b = "y")), "needs columns")
   expect_error(as_admg(read.csv(text = "from;to\na;b")), "sep")
