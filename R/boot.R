@@ -23,16 +23,17 @@
 #'
 #' @param data A data frame of real rows.
 #' @param augment A function that takes real rows and returns augmented ones. `identity` gives the
-#'   ordinary bootstrap.
+#'   ordinary bootstrap. One that takes its real rows from elsewhere is an error.
 #' @param statistic A function that takes augmented rows and returns a numeric vector, or a model
-#'   that has [coef()].
+#'   that has [coef()]. A mixed model gives its fixed effects.
 #' @param times A whole number of replicates.
 #' @param cluster A string or `NULL`: a column whose groups are resampled whole. A cluster that is
 #'   drawn twice keeps its label both times.
 #' @param strata A string or `NULL`: a column within whose groups the resampling is done.
 #' @return A list of class `boot_augmented`, with `estimate` (the statistic on all the rows),
-#'   `replicates` (a matrix with a row for each replicate, `NA` where it failed) and `failures` (a
-#'   data frame of `index` and `message`). See [confint.boot_augmented()] for its methods.
+#'   `replicates` (a matrix with a row for each replicate, `NA` where it failed), `failures` (a
+#'   data frame of `index` and `message`) and `fit` (the model of all the rows, if `statistic`
+#'   returns one). See [confint.boot_augmented()] for its methods.
 #' @examples
 #' boot <- boot_augmented(
 #'   gss[1:100, ],
@@ -51,20 +52,24 @@ boot_augmented <- function(data, augment, statistic, times = 1000, cluster = NUL
   )
   times <- check_count(times, min = 2, max = 1e6)
   rows <- run_augment(augment, data, call)
-  estimate <- compute_statistic(rows, statistic, call)
+  value <- statistic(rows)
+  estimate <- statistic_numbers(value, call)
   if (!any(is.finite(estimate))) cli::cli_abort("{.arg statistic} gave no finite value.")
   spec$terms <- names(estimate)
 
   run <- run_tasks(times, boot_replicate, spec, list(augment, statistic), "replicates")
   succeeded <- is.na(run$errors)
   replicates <- matrix(NA_real_, times, length(estimate), dimnames = list(NULL, names(estimate)))
-  replicates[succeeded, ] <- do.call(rbind, run$values)
+  replicates[succeeded, ] <- do.call(rbind, lapply(run$values, `[[`, "numbers"))
   failures <- report_failures(note_absent_terms(run$errors, replicates, estimate), "replicates",
     call = call, usable = sum(succeeded)
   )
+  check_augment_follows(lapply(run$values[succeeded], `[[`, "trace"), call)
+  fit <- if (is_model(value)) value
   structure(
     list(
-      estimate = estimate, replicates = replicates, failures = failures, n = nrow(data),
+      estimate = estimate, replicates = replicates, failures = failures, fit = fit, n = nrow(data),
+      nobs = count_observations(fit, rows, call),
       units = lengths(spec$units, use.names = FALSE), cluster = cluster, strata = strata
     ),
     class = "boot_augmented"
@@ -89,13 +94,26 @@ resampling_units <- function(data, cluster, strata, call) {
 boot_replicate <- function(index, spec) {
   drawn <- lapply(spec$units, function(units) units[sample.int(length(units), replace = TRUE)])
   drawn <- unlist(drawn, use.names = FALSE)
-  rows <- run_augment(spec$augment, mark_copies(take_rows(spec$data, drawn), drawn), NULL)
-  unname(compute_statistic(rows, spec$statistic, NULL)[spec$terms])
+  sample <- mark_copies(take_rows(spec$data, drawn), drawn)
+  rows <- run_augment(spec$augment, sample, NULL)
+  list(
+    numbers = unname(statistic_numbers(spec$statistic(rows), NULL)[spec$terms]),
+    trace = trace_augment(sample, list(rows))
+  )
 }
 
-compute_statistic <- function(rows, statistic, call) {
-  value <- statistic(rows)
-  if (is.object(value) && !is.atomic(value)) value <- stats::coef(value) %||% value
+is_model <- function(value) is.object(value) && !is.atomic(value)
+
+# A model may have left rows out. One that the user fitted by hand counts the synthetic rows too.
+count_observations <- function(fit, rows, call) {
+  weights <- row_weights(rows, call)
+  real <- if (is.null(weights)) nrow(rows) else snap_to_whole(sum(weights))
+  used <- if (!is.null(fit)) tryCatch(stats::nobs(fit), error = function(error) NULL)
+  min(real, used)
+}
+
+statistic_numbers <- function(value, call) {
+  if (is_model(value)) value <- model_estimates(value) %||% value
   if (!(is.numeric(value) || is.logical(value)) || !length(value)) {
     cli::cli_abort(
       "{.arg statistic} must return numbers or a model with them, not {describe_value(value)}.",
@@ -126,94 +144,4 @@ note_absent_terms <- function(errors, replicates, estimate) {
     errors[[index]] <- paste("No value for", toString(colnames(absent)[absent[index, ]]))
   }
   errors
-}
-
-#' Intervals from a bootstrap of augmented rows
-#'
-#' Plain bootstrap intervals are too narrow in small samples, as a normal interval is beside a t
-#' interval. These are widened by the same factor, which is slight at 100 rows and large at 10 rows
-#' or clusters (the expanded percentile interval of Hesterberg 2015,
-#' \doi{10.1080/00031305.2015.1089789}).
-#'
-#' @param object,x A result of [boot_augmented()].
-#' @param parm A character or numeric vector: which terms. The default is all of them.
-#' @param level,conf.level A number between 0 and 1: the confidence level.
-#' @param type A string. `"percentile"` takes quantiles of the replicates, `"basic"` reflects those
-#'   about the estimate, and `"normal"` is the estimate plus or minus a multiple of the replicates'
-#'   standard deviation.
-#' @param ... `print()` and `tidy()` pass `type` on to `confint()`.
-#' @return `confint()` gives a matrix with a row for each term, and `vcov()` the covariance of the
-#'   replicates. `tidy()` gives a data frame of `term`, `estimate`, `std.error`, `conf.low` and
-#'   `conf.high`.
-#' @examples
-#' boot <- boot_augmented(
-#'   gss[1:100, ], function(train) augment_graph(train, gss_graph),
-#'   function(rows) fit_augmented(rows, lm, occ ~ educ),
-#'   times = 50
-#' )
-#' confint(boot, level = 0.9)
-#' tidy(boot)
-#' @export
-confint.boot_augmented <- function(object, parm, level = 0.95,
-                                   type = c("percentile", "basic", "normal"), ...) {
-  type <- rlang::arg_match(type)
-  tails <- (1 + c(-1, 1) * check_number(level, 0, 1)) / 2
-  df <- sum(object$units - 1)
-  reach <- stats::qt(tails, df) * sqrt(sum(object$units) / df)
-  estimate <- if (missing(parm)) object$estimate else object$estimate[parm]
-  if (anyNA(names(estimate))) {
-    cli::cli_abort("{.arg parm} must pick from the terms {.val {names(object$estimate)}}.")
-  }
-  replicates <- object$replicates[, names(estimate), drop = FALSE]
-  limits <- if (type == "normal") {
-    estimate + outer(standard_errors(replicates), reach)
-  } else {
-    shares <- stats::pnorm(reach)
-    t(apply(replicates, 2L, stats::quantile, shares, na.rm = TRUE, names = FALSE, type = 6L))
-  }
-  if (type == "basic") limits <- 2 * estimate - limits[, 2:1, drop = FALSE]
-  colnames(limits) <- paste(format(100 * tails, trim = TRUE, digits = 3L), "%")
-  limits
-}
-
-standard_errors <- function(replicates) {
-  apply(replicates, 2L, stats::sd, na.rm = TRUE)
-}
-
-#' @rdname confint.boot_augmented
-#' @export
-vcov.boot_augmented <- function(object, ...) {
-  stats::cov(object$replicates, use = "pairwise.complete.obs")
-}
-
-#' @importFrom stats coef
-#' @export
-coef.boot_augmented <- function(object, ...) object$estimate
-
-#' @export
-generics::tidy
-
-#' @rdname confint.boot_augmented
-#' @export
-tidy.boot_augmented <- function(x, conf.level = 0.95, ...) { # nolint: object_name_linter.
-  limits <- stats::confint(x, level = conf.level, ...)
-  new_frame(lapply(list(
-    term = names(x$estimate), estimate = x$estimate, std.error = standard_errors(x$replicates),
-    conf.low = limits[, 1L], conf.high = limits[, 2L]
-  ), unname))
-}
-
-#' @rdname confint.boot_augmented
-#' @export
-print.boot_augmented <- function(x, ...) {
-  cat(
-    "Bootstrap of ", format_count(x$n), " real rows",
-    if (!is.null(x$cluster)) c(", in clusters of ", x$cluster),
-    if (!is.null(x$strata)) c(", within ", x$strata), ", augmented afresh each time\n",
-    format_count(nrow(x$replicates)), " replicates, ", nrow(x$failures), " failed\n\n",
-    sep = ""
-  )
-  errors <- standard_errors(x$replicates)
-  print(cbind(Estimate = x$estimate, `Std. Error` = errors, stats::confint(x, ...)), digits = 4L)
-  invisible(x)
 }

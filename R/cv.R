@@ -1,8 +1,8 @@
 #' Cross-validate augmentation, and choose among candidates
 #'
 #' Splits the real rows into folds, augments each training part, and scores on the real rows that
-#' were held out. Every combination of `augment`, `lambda` and `settings` is a candidate, and so is
-#' each setting with no augmentation. One candidate is chosen and fitted to all the rows.
+#' were held out. Every combination of `learner`, `settings`, `augment` and `lambda` is a candidate,
+#' and so is each with no augmentation. One candidate is chosen and fitted to all the rows.
 #'
 #' Each candidate is compared, row by row, with the best unaugmented one. That paired difference
 #' has a far smaller standard error than either loss. The choice is the candidate with the least
@@ -14,10 +14,21 @@
 #' balanced on a factor outcome. Held-out rows with a missing value are not scored, and a level of a
 #' predictor that the training rows lack is read as their commonest one.
 #'
+#' Predictions are scored on the scale of the formula's outcome, never on that of a link. What an
+#' outcome such as `scale(y)` learns from the rows is fixed once, from all of them.
+#'
+#' @section Several learners:
+#' Give `learner` a named list to see whether augmentation beats another way to steady a model, such
+#' as ridge regression. An argument in `...` or `settings` then goes to the learners that have one
+#' of that name, or to all if none has. For full control, name `settings` after the learners:
+#' `list(logit = list(family = binomial), ridge = data.frame(alpha = 0, lambda = c(0.01, 0.1)))`.
+#' A learner that tunes itself, such as `glmnet::cv.glmnet`, takes part without augmentation only.
+#'
 #' @inheritSection boot_augmented Many cores or machines
 #' @param data A data frame of real rows.
 #' @param augment A function that takes real rows and returns augmented ones, or a named list of
 #'   such functions, for instance one for each graph.
+#' @param learner A function that fits a model, or a named list of such functions.
 #' @inheritParams fit_augmented
 #' @param ... Further named arguments of `learner`, the same for every candidate.
 #' @param lambda A numeric vector of shares of the weight to give the synthetic rows, or `NULL` for
@@ -31,13 +42,18 @@
 #'   the function in `augment` too.
 #' @param loss A function `(observed, predicted)` that gives one number for each row, or `NULL`. The
 #'   default is the squared error, or for a factor outcome the Brier score: half the sum over
-#'   classes of the squared errors of the probabilities, which for bare classes is the error rate.
+#'   classes of the squared errors of the probabilities. A learner that gives only classes is
+#'   scored by its error rate.
 #' @param margin A number of standard errors; see Details.
 #' @return A list of class `cv_augmented`, with `print()`, `plot()`, `tidy()` and `predict()`:
 #'   * `results`: a data frame with a row for each candidate: `augment`, `lambda`, `setting`,
-#'     `loss`, `difference`, `std.error` (of the difference) and `chosen`.
-#'   * `fit`: the chosen candidate's model of all the rows.
-#'   * `null_loss`: the loss of the training mean or class shares, under the default loss.
+#'     `loss`, `difference`, `std.error` (of the difference) and `chosen`; and first `learner`, if
+#'     that was a list.
+#'   * `fit`: the chosen candidate's model of all the rows. `predict(cv, newdata)` gives its
+#'     predictions as they were scored; with further arguments, such as `type`, it is the model's
+#'     own `predict()`.
+#'   * `metric`: the name of the loss.
+#'   * `null_loss`: the default loss of a model with no predictors.
 #'   * `n`: how many rows were scored.
 #'   * `failures`: a data frame of each failed fold's `index` and `message`.
 #' @examples
@@ -57,85 +73,32 @@ cv_augmented <- function(data, augment, learner, formula, ..., lambda = NULL, se
   check_model_inputs(data, formula, "data", call)
   check_present(all.vars(formula[[2L]])[1L], names(data), call)
   margin <- check_number(margin, min = 0)
-  dots <- rlang::enquos(...)
+  learners <- check_functions(learner, "learner", "learner", call)
+  shared <- evaluate_arguments(rlang::enquos(...), data, call)
   spec <- list(
-    data = data, formula = formula, adapter = find_adapter(check_function(learner)),
-    augmenters = check_augmenters(augment, call),
-    settings = check_settings(settings, evaluate_arguments(dots, data, call), call),
+    data = data, formula = fix_outcome(formula, data, call),
+    augmenters = check_functions(augment, "augmented", "augment", call),
+    models = list_models(learners, settings, shared, call),
     loss = if (!is.null(loss)) check_function(loss), weights = survey_weights(data, weights, call)
   )
   spec$candidates <- list_candidates(spec, check_lambdas(lambda, call))
-  units <- group_codes(data, cluster, seq_len(nrow(data)), call)
-  balance <- if (is.null(cluster)) outcome_values(formula, data)
+  # In a bootstrap sample, the copies of a row stay together too.
+  origins <- copy_origins(data) %||% seq_len(nrow(data))
+  units <- group_codes(data, cluster, match(origins, unique(origins)), call)
+  balance <- if (is.null(cluster)) outcome_values(spec$formula, data)
   spec$folds <- draw_folds(units, balance, folds, repeats, call)
 
-  code <- c(spec$augmenters, learner, formula, loss, unlist(spec$settings, recursive = FALSE))
+  arguments <- unlist(lapply(spec$models, `[[`, "args"), recursive = FALSE)
+  code <- c(spec$augmenters, learners, formula, loss, arguments)
   run <- run_tasks(length(spec$folds), score_fold, spec, code, "folds")
   failures <- report_failures(run$errors, "folds", call)
-  result <- compare_candidates(run$values[is.na(run$errors)], spec, units, margin, call)
-  result$fit <- fit_chosen(which(result$results$chosen), spec, call)
+  scores <- run$values[is.na(run$errors)]
+  check_augment_follows(lapply(scores, `[[`, "trace"), call)
+  result <- compare_candidates(scores, spec, units, margin, call)
+  if (is.function(learner)) result$results$learner <- NULL
+  result <- c(result, fit_chosen(which(result$results$chosen), spec, call))
   result[c("folds", "failures")] <- list(length(spec$folds), failures)
   structure(result, class = "cv_augmented")
-}
-
-check_augmenters <- function(augment, call) {
-  if (is.function(augment)) {
-    return(list(augmented = augment))
-  }
-  if (!rlang::is_bare_list(augment) || !length(augment) || !all(vapply(augment, is.function, NA))) {
-    abort_argument(augment, "a function or a list of functions", "augment", call)
-  }
-  names <- rlang::names2(augment)
-  names[!nzchar(names)] <- paste("augment", which(!nzchar(names)))
-  stats::setNames(augment, make.unique(c("none", names))[-1L])
-}
-
-check_lambdas <- function(lambda, call) {
-  if (is.null(lambda)) {
-    return(NA_real_)
-  }
-  if (!is.numeric(lambda) || anyNA(lambda) || !any(lambda > 0) || any(lambda < 0, lambda > 1)) {
-    abort_argument(lambda, "numbers from 0 to 1, not all of them 0", "lambda", call)
-  }
-  unique(lambda[lambda > 0])
-}
-
-# Each setting's full list of arguments, under a label that shows what varies.
-check_settings <- function(settings, shared, call) {
-  if (is.data.frame(settings)) {
-    # expand.grid() turns text into factors.
-    columns <- lapply(settings, function(x) if (is.factor(x)) as.character(x) else x)
-    settings <- lapply(seq_len(nrow(settings)), function(row) lapply(columns, `[[`, row))
-  }
-  settings <- settings %||% list(list())
-  is_setting <- function(x) rlang::is_bare_list(x) && (!length(x) || rlang::is_named(x))
-  if (!is.list(settings) || !length(settings) || !all(vapply(settings, is_setting, NA))) {
-    abort_argument(settings, "a data frame or a list of named lists", "settings", call)
-  }
-  if ("subset" %in% names(shared)) {
-    cli::cli_abort("Subset {.arg data} itself instead of passing {.arg subset}.", call = call)
-  }
-  labels <- rlang::names2(settings)
-  labels[!nzchar(labels)] <- vapply(settings[!nzchar(labels)], function(setting) {
-    toString(sprintf("%s = %s", names(setting), vapply(setting, describe_setting, "")))
-  }, "")
-  full <- lapply(settings, function(setting) c(setting, shared[!names(shared) %in% names(setting)]))
-  stats::setNames(full, make.unique(labels))
-}
-
-describe_setting <- function(value) {
-  if (is.atomic(value)) toString(format(value, digits = 3L)) else class(value)[[1L]]
-}
-
-# Unaugmented candidates (augmenter 0) come first, and settings vary fastest.
-list_candidates <- function(spec, lambdas) {
-  augmenter <- c(0L, rep(seq_along(spec$augmenters), each = length(lambdas)))
-  lambda <- c(0, rep(lambdas, length(spec$augmenters)))
-  count <- length(spec$settings)
-  list(
-    augmenter = rep(augmenter, each = count), lambda = rep(lambda, each = count),
-    setting = rep(seq_len(count), length(lambda))
-  )
 }
 
 # The held-out rows of each fold. Dealing units out in class order balances the classes.
@@ -147,7 +110,9 @@ draw_folds <- function(units, outcome, folds, repeats, call) {
   }
   unlist(lapply(seq_len(check_count(repeats, max = 1000, call = call)), function(i) {
     order <- sample.int(count)
-    if (is_categorical(outcome) || is.logical(outcome)) order <- order[order(outcome[order])]
+    if (is_categorical(outcome) || is.logical(outcome)) {
+      order <- order[order(outcome[!duplicated(units)][order])]
+    }
     fold <- integer(count)
     fold[order] <- rep_len(seq_len(folds), count)
     lapply(seq_len(folds), function(k) which(fold[units] == k))
@@ -165,35 +130,38 @@ compare_candidates <- function(scores, spec, units, margin, call) {
   scored <- which(times > 0L)
   losses <- losses / times[scored]
   share <- spec$weights[scored] / sum(spec$weights[scored])
-  means <- colSums(losses * share)
+  means <- unname(colSums(losses * share))
 
   candidates <- spec$candidates
-  columns <- seq_along(candidates$setting)
+  columns <- seq_along(candidates$model)
+  models <- spec$models[candidates$model]
   reference <- which.min(means[which(candidates$augmenter == 0L)])
   difference <- means[columns] - means[[reference]]
   deviations <- losses[, columns] - losses[, reference] - rep(difference, each = length(scored))
   totals <- rowsum(deviations * share, units[scored])
-  error <- sqrt(colSums(totals^2) * nrow(totals) / (nrow(totals) - 1))
+  error <- sqrt(unname(colSums(totals^2)) * nrow(totals) / (nrow(totals) - 1))
   eligible <- c(reference, which(difference < -margin * error))
   results <- new_frame(list(
+    learner = vapply(models, `[[`, "", "learner"),
     augment = c("none", names(spec$augmenters))[candidates$augmenter + 1L],
     lambda = Reduce(`+`, lapply(scores, `[[`, "lambda")) / length(scores),
-    setting = names(spec$settings)[candidates$setting], loss = means[columns],
+    setting = vapply(models, `[[`, "", "setting"), loss = means[columns],
     difference = difference, std.error = error,
     chosen = columns == eligible[[which.min(means[eligible])]]
   ))
   results$lambda <- ifelse(is.na(candidates$lambda), results$lambda, candidates$lambda)
-  list(
-    results = results, null_loss = means[[length(means)]], n = length(scored),
-    metric = scores[[1L]]$metric
-  )
+  metric <- name_metric(unlist(lapply(scores, `[[`, "metrics")))
+  null_loss <- means[[length(columns) + if (metric == "error rate") 2L else 1L]]
+  list(results = results, null_loss = null_loss, n = length(scored), metric = metric)
 }
 
 fit_chosen <- function(index, spec, call) {
   candidate <- lapply(spec$candidates, `[[`, index)
   rows <- run_augment(spec$augmenters[[max(candidate$augmenter, 1L)]], spec$data, call)
   rows <- candidate_rows(rows, candidate$lambda, spec$data, spec$weights)
-  run_adapter(spec$adapter, new_job(rows, spec$formula, call), spec$settings[[candidate$setting]])
+  model <- spec$models[[candidate$model]]
+  fit <- run_adapter(model$adapter, scored_job(rows, spec, call), model$args)
+  list(fit = fit, predict = model$adapter$predict, data = spec$data)
 }
 
 #' @export
@@ -218,17 +186,10 @@ print.cv_augmented <- function(x, ...) {
   invisible(x)
 }
 
-candidate_labels <- function(results) {
-  weighted <- results$augment != "none" & !is.na(results$lambda)
-  paste0(
-    ifelse(results$augment == "none", "no augmentation", results$augment),
-    ifelse(weighted, paste(", lambda =", signif(results$lambda, 3L)), ""),
-    ifelse(nzchar(results$setting), paste0("; ", results$setting), "")
-  )
-}
-
 #' @export
 tidy.cv_augmented <- function(x, ...) x$results
 
 #' @export
-predict.cv_augmented <- function(object, ...) stats::predict(object$fit, ...)
+predict.cv_augmented <- function(object, newdata = object$data, ...) {
+  if (...length()) stats::predict(object$fit, newdata, ...) else object$predict(object$fit, newdata)
+}

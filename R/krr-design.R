@@ -6,7 +6,9 @@ krr_design <- function(formula, data, weights, call = caller_env()) {
   if (!rlang::is_formula(formula, lhs = TRUE)) {
     abort_argument(formula, "a formula with an outcome", "formula", call)
   }
+  own <- if (is.data.frame(data) && rlang::quo_is_null(weights)) row_weights(data, call)
   data <- plain_frame(data, call)
+  if (!is.null(own)) data$.weight <- own
   if (nrow(data) > krr_limits$rows) {
     cli::cli_abort(
       "{.arg data} has {format_count(nrow(data))} rows, past the limit of

@@ -16,7 +16,7 @@
 #' @section Augmented data:
 #' The column `.weight` gives the weights and is never a predictor. Synthetic rows are made from
 #' the real ones, so the leave-one-out error of augmented data is no estimate of the error on new
-#' data; [cv_augmented()] gives one.
+#' data. It still chooses `ridge`, but is not reported; [cv_augmented()] gives an estimate.
 #'
 #' @section Size:
 #' The kernel matrix is factorised to the rank that it needs, with at most 1,000 rows as centres.
@@ -63,6 +63,9 @@ krr <- function(formula, data, penalty = c("rkhs", "coefficients"), weights = NU
   units$scale <- units$scale * bandwidth
   fit <- krr_solve(points / bandwidth, rows, as.double(ridge), penalty)
 
+  # A row that is left out has relatives that are not, unless they were copies and left with it.
+  related <- is.data.frame(data) && has_synthetic_rows(data) && any(rows$weight < 1 - 1e-8)
+  if (related) fit$path$loo_mse <- NA_real_
   fit <- c(fit, design[c("terms", "levels")], list(
     units = units, bandwidth = bandwidth, penalty = penalty, format = 1L
   ))
@@ -90,11 +93,12 @@ predict.krr <- function(object, newdata = NULL, ...) {
 
 #' @export
 print.krr <- function(x, ...) {
+  kind <- if (anyNA(x$path$loo_mse)) "real and synthetic rows" else "rows"
   cat(
-    sprintf("Kernel ridge regression on %s rows\n", format_count(length(x$residuals))),
+    sprintf("Kernel ridge regression on %s %s\n", format_count(length(x$residuals)), kind),
     sprintf("Predictors: %s\n", toString(names(x$levels), width = 70L)),
     sprintf("Penalty \"%s\", ridge %.3g, bandwidth %.3g\n", x$penalty, x$ridge, x$bandwidth),
-    sprintf("Leave-one-out MSE %.4g (too low if any rows are synthetic)\n", min(x$path$loo_mse)),
+    if (!anyNA(x$path$loo_mse)) sprintf("Leave-one-out MSE %.4g\n", min(x$path$loo_mse)),
     sep = ""
   )
   invisible(x)

@@ -83,13 +83,6 @@ fit_glmnet <- function(adapter, job) {
   fit_matrix(adapter, job, inputs)
 }
 
-predict_glmnet <- function(model, newdata) {
-  if (inherits(model, "glmnet") && length(model$lambda) != 1L) {
-    cli::cli_abort(c(
-      "glmnet needs one penalty for each candidate.",
-      i = "Give them as {.code settings = data.frame(lambda = c(0.01, 0.1, 1))}."
-    ), call = NULL)
-  }
-  predicted <- stats::predict(model, newdata, type = "response")
-  array(predicted, dim(predicted)[1:2], dimnames(predicted)[1:2])
+finish_glmnet <- function(model, job) {
+  guard_model(model, job, c("print", "summary", "tidy"), n = complete_weight(job))
 }

@@ -4,10 +4,12 @@
 #' In resampling it therefore augments each analysis set and leaves the assessment sets real. Put
 #' it before steps that make dummies or transform columns.
 #'
-#' A workflow passes on weights only from a column that it was told of. So add a column of
+#' A workflow may or may not pass weights on, so the step makes its rows right either way: a heavy
+#' row is repeated until all weigh about the same, which gives up to four times as many rows. For
+#' exact weights that sum to the number of real rows, add a column of
 #' `hardhat::importance_weights()` to the data, all 1, and name it in
-#' `workflows::add_case_weights()`; the step fills it with the augmented rows' weights. Without
-#' such a column the step returns the equally weighted rows of [resample_augmented()].
+#' `workflows::add_case_weights()`. Without such a column the step returns the rows of
+#' [resample_augmented()].
 #'
 #' parsnip makes none of the corrections that [fit_augmented()] does. Models that count rows see
 #' more of them, so tune `min_n` over larger values, and take no standard error or out-of-bag error
@@ -71,7 +73,7 @@ bake.step_augment <- function(object, new_data, ...) {
   if (isTRUE(object$lambda == 0)) {
     return(new_data)
   }
-  data <- plain_frame(new_data)
+  data <- check_real_rows(new_data, NULL)
   column <- names(Filter(hardhat::is_case_weights, data))
   given <- if (length(column)) as.double(bare_values(data[[column]]))
   uneven <- any(given != given[1L])
@@ -81,16 +83,26 @@ bake.step_augment <- function(object, new_data, ...) {
   check_step_rows(rows, object$required, if (uneven) column)
   if (!is.null(object$lambda)) rows <- set_lambda(rows, object$lambda, call = NULL)
   if (!length(column)) {
-    return(tibble::as_tibble(resample_augmented(rows)))
+    return(tibble::as_tibble(plain_frame(resample_augmented(rows))))
   }
-  weights <- hardhat::importance_weights(rows[[".weight"]])
-  rows <- plain_frame(rows)
-  rows[[".weight"]] <- NULL
-  rows[[column]] <- weights
+  parts <- split_weights(rows, NULL)
+  even <- even_out(parts$weights)
+  rows <- take_rows(parts$data, even$rows)
+  rows[[column]] <- hardhat::importance_weights(even$weights)
   tibble::as_tibble(rows[intersect(names(new_data), names(rows))])
 }
 
 # nolint end
+
+# Copies of the rows in proportion to their weights, and weights for the copies. Only a row that is
+# too light for one copy is left to chance.
+even_out <- function(weights) {
+  unit <- max(min(weights), mean(weights) / 4)
+  size <- ceiling(snap_to_whole(sum(weights) / unit))
+  rows <- sort(systematic_sample(weights, size))
+  shares <- pmax(weights, sum(weights) / size)[rows] / tabulate(rows)[rows]
+  list(rows = rows, weights = shares * sum(weights) / sum(shares))
+}
 
 check_step_rows <- function(rows, required, survey_column) {
   if (is.null(rows[[".weight"]])) {

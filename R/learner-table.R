@@ -16,7 +16,8 @@
 #'   list and returns them corrected. `job` is a list that holds `n` (the number of real rows),
 #'   `rows` (the number of all rows), `data`, `weights` and `formula`.
 #' @param finish A function `(model, job)` that returns the model corrected, or `NULL`. Like
-#'   `adjust`, it is used only when there are synthetic rows.
+#'   `adjust`, it is used only when there are synthetic rows. With `NULL` the model is sealed, as
+#'   [fit_augmented()] describes. What `finish` returns is not, so you vouch for its statistics.
 #' @param predict A function `(model, newdata)` for [cv_augmented()], or `NULL` for the model's own
 #'   `predict()`. It returns numbers, classes, or a matrix with a named column for each class.
 #' @return `learner`, invisibly.
@@ -40,7 +41,8 @@ register_learner <- function(learner, weights = "weights", interface = c("formul
     fit = if (rlang::arg_match(interface) == "matrix") fit_matrix else fit_formula,
     adjust = if (!is.null(adjust)) check_function(adjust),
     finish = if (!is.null(finish)) check_function(finish),
-    predict = if (!is.null(predict)) check_function(predict)
+    predict = if (!is.null(predict)) check_function(predict),
+    vouched = !is.null(adjust) || !is.null(finish)
   )
   adapter$learner <- learner
   others <- Filter(function(other) !same_function(other$learner, learner), registry$adapters)
@@ -50,54 +52,87 @@ register_learner <- function(learner, weights = "weights", interface = c("formul
 
 registry <- new.env(parent = emptyenv())
 
+# `coefficients` says whether the learner reports them, and is NA where that is not known. `leaks`
+# marks one that validates on its own rows. Unless it is `vouched` for, an unknown model is checked.
 new_adapter <- function(weights = "weights", fit = fit_formula, adjust = NULL, finish = NULL,
-                        predict = NULL, leaks = FALSE) {
+                        predict = NULL, coefficients = NA, leaks = FALSE, vouched = FALSE) {
   list(
     weights = weights, fit = fit, adjust = adjust %||% function(args, job) args,
-    finish = finish %||% finish_linear, predict = predict %||% predict_outcome, leaks = leaks
+    finish = finish %||% finish_unknown, predict = predict %||% predict_outcome,
+    coefficients = coefficients, leaks = leaks, vouched = vouched
   )
 }
 
+# The two kinds of row in the table. Neither opens a statistic unless its `finish` does.
+regression <- function(..., finish = seal_model) list(..., finish = finish, coefficients = TRUE)
+predictor <- function(..., finish = guard_model) list(..., finish = finish, coefficients = FALSE)
+
 # The table: for each package, the arguments of new_adapter() for each of its learners.
 package_adapters <- function(package) {
+  alike <- function(names, row) rlang::rep_named(names, list(row))
   switch(package,
-    stats = list(lm = list(), glm = list()),
-    mgcv = list(gam = list(adjust = adjust_gam, finish = finish_gam)),
-    rpart = list(rpart = list(adjust = adjust_rpart)),
-    ranger = list(ranger = list(
-      weights = "case.weights", fit = fit_forest, adjust = adjust_ranger, finish = drop_out_of_bag,
-      predict = predict_ranger
-    )),
-    randomForest = list(randomForest = list(
-      fit = fit_forest, adjust = adjust_random_forest, finish = drop_out_of_bag,
-      predict = predict_random_forest
-    )),
-    glmnet = list(
-      glmnet = list(fit = fit_glmnet, predict = predict_glmnet),
-      cv.glmnet = list(fit = fit_glmnet, predict = predict_glmnet, leaks = TRUE)
+    stats = list(
+      lm = regression(finish = finish_linear),
+      glm = regression(fit = fit_glm, finish = finish_linear)
     ),
-    xgboost = list(
-      xgboost = list(fit = fit_xgboost),
-      xgb.train = list(fit = fit_xgboost),
-      xgb.cv = list(leaks = TRUE)
+    MASS = c(
+      list(
+        glm.nb = regression(finish = finish_negbin), rlm = regression(fit = fit_rlm),
+        polr = regression(fit = fit_with(Hess = TRUE), finish = finish_classes)
+      ),
+      alike(c("lda", "qda"), predictor(
+        weights = NULL, adjust = adjust_discriminant, finish = finish_discriminant
+      ))
     ),
     nnet = list(
-      multinom = list(fit = fit_with(trace = FALSE, model = TRUE), predict = predict_classes)
+      multinom = regression(fit = fit_with(trace = FALSE, model = TRUE), finish = finish_classes)
     ),
-    MASS = list(
-      polr = list(fit = fit_with(Hess = TRUE), predict = predict_classes),
-      lda = list(weights = NULL, predict = predict_posterior),
-      qda = list(weights = NULL, predict = predict_posterior)
+    mgcv = list(
+      gam = regression(fit = fit_gam, finish = finish_gam),
+      bam = regression(fit = fit_bam, finish = finish_gam), gamm = regression(fit = fit_nlme)
     ),
-    survival = list(coxph = list(adjust = adjust_coxph)),
-    quantreg = list(rq = list(finish = without_errors)),
-    survey = list(svyglm = list(fit = fit_svyglm, finish = without_errors)),
-    lme4 = list(lmer = list(finish = warn_lmer)),
-    fixest = rlang::rep_named(
-      c("feols", "feglm", "fepois"), list(list(adjust = adjust_fixest, finish = finish_fixest))
+    survival = list(
+      coxph = regression(adjust = adjust_coxph, finish = finish_coxph),
+      survreg = regression(adjust = adjust_survival, finish = finish_survreg)
     ),
-    e1071 = list(svm = list(weights = NULL, adjust = adjust_svm)),
-    caret = list(train = list(leaks = TRUE))
+    lme4 = ,
+    lmerTest = list(
+      lmer = regression(fit = fit_lmer, finish = finish_lmer),
+      glmer = regression(fit = fit_glmer, finish = finish_glmer),
+      glmer.nb = regression(fit = fit_glmer_nb)
+    ),
+    nlme = alike(c("lme", "gls", "nlme", "gnls"), regression(fit = fit_nlme)),
+    fixest = alike(
+      c("feols", "feglm", "fepois"), regression(adjust = adjust_fixest, finish = finish_fixest)
+    ),
+    AER = ,
+    ivreg = list(ivreg = regression(adjust = adjust_ivreg, finish = finish_ivreg)),
+    estimatr = alike(c("lm_robust", "iv_robust"), regression()),
+    plm = list(plm = regression(fit = fit_plm, finish = finish_plm)),
+    quantreg = list(rq = regression()),
+    survey = list(svyglm = regression(fit = fit_svyglm)),
+    glmnet = list(
+      glmnet = predictor(fit = fit_glmnet, finish = finish_glmnet),
+      cv.glmnet = predictor(fit = fit_glmnet, leaks = TRUE)
+    ),
+    rpart = list(rpart = predictor(adjust = adjust_rpart, finish = finish_rpart)),
+    ranger = list(ranger = predictor(
+      weights = "case.weights", fit = fit_forest, adjust = adjust_ranger, finish = finish_forest
+    )),
+    randomForest = list(randomForest = predictor(
+      fit = fit_random_forest, adjust = adjust_random_forest, finish = finish_forest
+    )),
+    gbm = list(gbm = predictor(fit = fit_gbm, adjust = adjust_gbm, finish = finish_gbm)),
+    earth = list(earth = predictor(fit = fit_earth, finish = seal_model)),
+    xgboost = c(
+      alike(c("xgboost", "xgb.train"), predictor(
+        fit = fit_xgboost, adjust = adjust_xgboost, finish = finish_xgboost
+      )),
+      list(xgb.cv = predictor(leaks = TRUE))
+    ),
+    e1071 = list(svm = predictor(weights = NULL, adjust = adjust_svm)),
+    caret = list(train = predictor(leaks = TRUE)),
+    causalaug = list(krr = predictor(finish = finish_krr))
   )
 }
 

@@ -10,6 +10,7 @@ fit_xgboost <- function(adapter, job) {
   names(args)[names(args) == "nthreads"] <- "nthread"
   is_control <- names(args) %in% setdiff(names(formals(xgboost::xgb.train)), "objective")
   params <- xgboost_params(c(args[["params"]], args[!is_control]), y, label, inputs$weights)
+  params <- place_constraints(params, colnames(inputs$x), job$call)
   job$args <- with_defaults(args[is_control], nrounds = 100L, verbose = 0L)
   job$args$params <- NULL
   job["weights"] <- list(NULL)
@@ -19,6 +20,40 @@ fit_xgboost <- function(adapter, job) {
   adapter$head <- quote(xgboost::xgb.train)
   model <- call_learner(adapter, job, list(params = params, data = data))
   with_design(model, c(inputs$design, list(classes = classes)), "augmented_xgboost")
+}
+
+# xgboost() matches constraints to columns by name; xgb.train() knows only positions, from zero.
+place_constraints <- function(params, columns, call) {
+  position <- function(names) {
+    absent <- setdiff(names, columns)
+    if (length(absent)) {
+      cli::cli_abort(c(
+        "A constraint names {.var {absent}}, which the predictors do not include.",
+        suggest_names(absent, columns)
+      ), call = call)
+    }
+    match(names, columns)
+  }
+  monotone <- unlist(params[["monotone_constraints"]])
+  if (!is.null(names(monotone))) {
+    free <- numeric(length(columns))
+    params$monotone_constraints <- replace(free, position(names(monotone)), monotone)
+  }
+  if (is.list(params[["interaction_constraints"]])) {
+    params$interaction_constraints <- lapply(params$interaction_constraints, function(group) {
+      if (is.character(group) && anyNA(strtoi(group))) position(group) - 1 else group
+    })
+  }
+  params
+}
+
+adjust_xgboost <- function(args, job) {
+  refuse_options(eval_set = !is.null(args[["eval_set"]]))
+  args
+}
+
+finish_xgboost <- function(model, job) {
+  guard_model(model, job, "print", n = complete_weight(job))
 }
 
 xgboost_params <- function(params, y, label, weights) {

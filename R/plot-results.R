@@ -1,4 +1,4 @@
-#' Plot a graph, augmented rows, a mechanism or a cross-validation
+#' Plot a graph, augmented rows, a mechanism, a cross-validation or a bootstrap
 #'
 #' `plot()` draws with ggplot2. `ggplot2::autoplot()` takes the same arguments and returns the plot
 #' undrawn, so that you can add to it.
@@ -10,13 +10,14 @@
 #'   of those rows by domain.
 #' * A cross-validation shows each candidate's difference from no augmentation, with two standard
 #'   errors on either side.
+#' * A bootstrap shows each term's estimate and interval, without the intercept if there are others.
 #'
-#' @param x An `admg`, or a result of [augment_graph()], [augment_transfer()], [learn_mechanism()]
-#'   or [cv_augmented()].
+#' @param x An `admg`, or a result of [augment_graph()], [augment_transfer()], [learn_mechanism()],
+#'   [cv_augmented()] or [boot_augmented()].
 #' @param columns A character vector of the columns to show. The default is the first 12.
 #' @param type A string, `"distribution"` or `"scatter"`.
 #' @param data A data frame with the mechanism's columns and its domain column, or `NULL`.
-#' @param ... Not used.
+#' @param ... For a bootstrap, the arguments of [confint.boot_augmented()]. Otherwise not used.
 #' @return The ggplot, invisibly.
 #' @name plots
 #' @importFrom rlang .data
@@ -57,6 +58,10 @@ plot.augmented <- function(x, columns = NULL, type = c("distribution", "scatter"
 #' @export
 plot.cv_augmented <- function(x, ...) draw_plot(x)
 
+#' @rdname plots
+#' @export
+plot.boot_augmented <- function(x, ...) draw_plot(x, ...)
+
 # nolint start: object_name_linter.
 
 #' @rawNamespace S3method(ggplot2::autoplot, augmented)
@@ -90,6 +95,27 @@ autoplot.cv_augmented <- function(object, ...) {
       values = c(chosen = plot_colours[["synthetic"]], other = "grey30"), breaks = "chosen"
     ) +
     ggplot2::labs(x = "Change in loss from no augmentation \u00b1 2 SE\n(negative is better)") +
+    plot_theme()
+}
+
+#' @rawNamespace S3method(ggplot2::autoplot, boot_augmented)
+autoplot.boot_augmented <- function(object, parm = NULL, ...) {
+  terms <- names(object$estimate)
+  parm <- parm %||% if (length(terms) > 1L) setdiff(terms, "(Intercept)") else terms
+  limits <- stats::confint(object, parm, ...)
+  terms <- unique(rownames(limits))
+  points <- data.frame(
+    term = factor(terms, rev(terms)), estimate = object$estimate[terms],
+    low = limits[terms, 1L], high = limits[terms, 2L]
+  )
+  ggplot2::ggplot(points, ggplot2::aes(.data$estimate, .data$term)) +
+    ggplot2::geom_vline(xintercept = 0, colour = "grey50") +
+    ggplot2::geom_pointrange(ggplot2::aes(xmin = .data$low, xmax = .data$high),
+      colour = plot_colours[["real"]], na.rm = TRUE
+    ) +
+    ggplot2::labs(
+      x = paste("Estimate, with limits at", paste(colnames(limits), collapse = " and ")), y = NULL
+    ) +
     plot_theme()
 }
 

@@ -2,23 +2,50 @@
 
 # The real rows, as a plain data frame. Resampling augmented rows would leak.
 check_real_rows <- function(data, call) {
-  if (inherits(data, "augmented")) {
-    cli::cli_abort(c(
-      "{.arg data} must hold real rows only, not augmented ones.",
-      i = "Pass the original data, and a function that augments it as {.arg augment}."
-    ), call = call)
-  }
-  plain_frame(data, call)
+  plain_frame(check_not_augmented(data, call), call)
+}
+
+take_real_rows <- function(data, rows) {
+  keep_copy_marks(take_rows(data, rows), data, rows)
 }
 
 run_augment <- function(augment, data, call) {
-  rows <- augment(data)
+  read <- FALSE
+  rows <- augment({
+    read <- TRUE
+    data
+  })
+  if (!read) abort_fixed_rows(call)
   if (!is.data.frame(rows)) {
     cli::cli_abort("{.arg augment} must return a data frame, not {describe_value(rows)}.",
       call = call
     )
   }
   rows
+}
+
+# Hashes of the rows that `augment` was given, then of the real rows in each result. Without a
+# record of which are real, they are taken to come first.
+trace_augment <- function(data, results) {
+  vapply(c(list(data), results), function(rows) {
+    real <- which(!is.na(real_row_index(rows)))
+    if (!length(real)) real <- seq_len(min(nrow(rows), nrow(data)))
+    columns <- .subset(rows, names(rows) != ".weight")
+    rlang::hash(lapply(columns, function(x) bare_values(x)[real]))
+  }, "")
+}
+
+# `augment` may read its argument and still take its real rows from elsewhere.
+check_augment_follows <- function(traces, call) {
+  varies <- apply(do.call(rbind, traces), 2L, function(hashes) any(hashes != hashes[[1L]]))
+  if (varies[[1L]] && !all(varies)) abort_fixed_rows(call)
+}
+
+abort_fixed_rows <- function(call) {
+  cli::cli_abort(c(
+    "{.arg augment} must augment the rows that it is given, but returns the same real rows always.",
+    i = "Use its argument, as in {.code function(rows) augment_graph(rows, graph)}."
+  ), class = "causalaug_fixed_rows", call = call)
 }
 
 # Numbers the groups of a column from 1; without a column, the result is `otherwise`.

@@ -33,8 +33,8 @@ run_on_workers <- function(batch, code, bar) {
   while (done < count) {
     round <- done + seq_len(min(size, count - done))
     started <- proc.time()[["elapsed"]]
-    outcomes[round] <- future.apply::future_lapply(round, run_task,
-      batch = batch,
+    outcomes[round] <- future.apply::future_lapply(round, run_in_session,
+      session = needs$session, work = run_task, batch = batch,
       future.globals = needs$globals, future.packages = needs$packages, future.seed = NULL
     )
     size <- size * ceiling(4 / max(proc.time()[["elapsed"]] - started, 0.05))
@@ -42,19 +42,6 @@ run_on_workers <- function(batch, code, bar) {
     cli::cli_progress_update(set = done, id = bar)
   }
   outcomes
-}
-
-# A function travels with its own environments, but not with the workspace or attached packages.
-worker_needs <- function(code) {
-  found <- lapply(Filter(function(x) is.function(x) || is.language(x), code), function(x) {
-    env <- rlang::env(environment(x) %||% globalenv(), .code = x)
-    future::getGlobalsAndPackages(if (is.function(x)) quote(.code) else x, envir = env)
-  })
-  names <- unlist(lapply(found, function(x) names(x$globals)))
-  list(
-    globals = mget(intersect(ls(globalenv(), all.names = TRUE), names), globalenv()),
-    packages = unique(c("causalaug", unlist(lapply(found, `[[`, "packages"))))
-  )
 }
 
 # Messages are dropped, since the caller's own run on all the rows shows them once.

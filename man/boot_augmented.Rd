@@ -17,10 +17,10 @@ boot_augmented(
 \item{data}{A data frame of real rows.}
 
 \item{augment}{A function that takes real rows and returns augmented ones. \code{identity} gives the
-ordinary bootstrap.}
+ordinary bootstrap. One that takes its real rows from elsewhere is an error.}
 
 \item{statistic}{A function that takes augmented rows and returns a numeric vector, or a model
-that has \code{\link[=coef]{coef()}}.}
+that has \code{\link[=coef]{coef()}}. A mixed model gives its fixed effects.}
 
 \item{times}{A whole number of replicates.}
 
@@ -31,8 +31,9 @@ drawn twice keeps its label both times.}
 }
 \value{
 A list of class \code{boot_augmented}, with \code{estimate} (the statistic on all the rows),
-\code{replicates} (a matrix with a row for each replicate, \code{NA} where it failed) and \code{failures} (a
-data frame of \code{index} and \code{message}). See \code{\link[=confint.boot_augmented]{confint.boot_augmented()}} for its methods.
+\code{replicates} (a matrix with a row for each replicate, \code{NA} where it failed), \code{failures} (a
+data frame of \code{index} and \code{message}) and \code{fit} (the model of all the rows, if \code{statistic}
+returns one). See \code{\link[=confint.boot_augmented]{confint.boot_augmented()}} for its methods.
 }
 \description{
 Resamples the real rows, augments each sample afresh, and computes the statistic from the result.

@@ -26,7 +26,7 @@ cv_augmented(
 \item{augment}{A function that takes real rows and returns augmented ones, or a named list of
 such functions, for instance one for each graph.}
 
-\item{learner}{A function that fits a model, such as \code{lm} or \code{ranger::ranger}.}
+\item{learner}{A function that fits a model, or a named list of such functions.}
 
 \item{formula}{A model formula. A \code{.} stands for the other columns, without \code{.weight}.}
 
@@ -49,7 +49,8 @@ the function in \code{augment} too.}
 
 \item{loss}{A function \verb{(observed, predicted)} that gives one number for each row, or \code{NULL}. The
 default is the squared error, or for a factor outcome the Brier score: half the sum over
-classes of the squared errors of the probabilities, which for bare classes is the error rate.}
+classes of the squared errors of the probabilities. A learner that gives only classes is
+scored by its error rate.}
 
 \item{margin}{A number of standard errors; see Details.}
 }
@@ -57,17 +58,21 @@ classes of the squared errors of the probabilities, which for bare classes is th
 A list of class \code{cv_augmented}, with \code{print()}, \code{plot()}, \code{tidy()} and \code{predict()}:
 \itemize{
 \item \code{results}: a data frame with a row for each candidate: \code{augment}, \code{lambda}, \code{setting},
-\code{loss}, \code{difference}, \code{std.error} (of the difference) and \code{chosen}.
-\item \code{fit}: the chosen candidate's model of all the rows.
-\item \code{null_loss}: the loss of the training mean or class shares, under the default loss.
+\code{loss}, \code{difference}, \code{std.error} (of the difference) and \code{chosen}; and first \code{learner}, if
+that was a list.
+\item \code{fit}: the chosen candidate's model of all the rows. \code{predict(cv, newdata)} gives its
+predictions as they were scored; with further arguments, such as \code{type}, it is the model's
+own \code{predict()}.
+\item \code{metric}: the name of the loss.
+\item \code{null_loss}: the default loss of a model with no predictors.
 \item \code{n}: how many rows were scored.
 \item \code{failures}: a data frame of each failed fold's \code{index} and \code{message}.
 }
 }
 \description{
 Splits the real rows into folds, augments each training part, and scores on the real rows that
-were held out. Every combination of \code{augment}, \code{lambda} and \code{settings} is a candidate, and so is
-each setting with no augmentation. One candidate is chosen and fitted to all the rows.
+were held out. Every combination of \code{learner}, \code{settings}, \code{augment} and \code{lambda} is a candidate,
+and so is each with no augmentation. One candidate is chosen and fitted to all the rows.
 }
 \details{
 Each candidate is compared, row by row, with the best unaugmented one. That paired difference
@@ -79,7 +84,19 @@ between training samples, and the winner of many candidates looks a little bette
 No augmentation means the real rows and columns that the first \code{augment} kept. Folds are
 balanced on a factor outcome. Held-out rows with a missing value are not scored, and a level of a
 predictor that the training rows lack is read as their commonest one.
+
+Predictions are scored on the scale of the formula's outcome, never on that of a link. What an
+outcome such as \code{scale(y)} learns from the rows is fixed once, from all of them.
 }
+\section{Several learners}{
+
+Give \code{learner} a named list to see whether augmentation beats another way to steady a model, such
+as ridge regression. An argument in \code{...} or \code{settings} then goes to the learners that have one
+of that name, or to all if none has. For full control, name \code{settings} after the learners:
+\code{list(logit = list(family = binomial), ridge = data.frame(alpha = 0, lambda = c(0.01, 0.1)))}.
+A learner that tunes itself, such as \code{glmnet::cv.glmnet}, takes part without augmentation only.
+}
+
 \section{Many cores or machines}{
 
 The work follows \code{\link[future:plan]{future::plan()}}, and the same \code{\link[=set.seed]{set.seed()}} gives the same result under any

@@ -8,7 +8,7 @@ fit_augmented(augmented, learner, formula, ...)
 }
 \arguments{
 \item{augmented}{A data frame with a \code{.weight} column, from \code{\link[=augment_graph]{augment_graph()}} or
-\code{\link[=augment_transfer]{augment_transfer()}}. A data frame without one is fitted as it is.}
+\code{\link[=augment_transfer]{augment_transfer()}}, or the rows of \code{\link[=resample_augmented]{resample_augmented()}}. Any other is fitted as it is.}
 
 \item{learner}{A function that fits a model, such as \code{lm} or \code{ranger::ranger}.}
 
@@ -17,51 +17,72 @@ fit_augmented(augmented, learner, formula, ...)
 \item{...}{Further named arguments of \code{learner}.}
 }
 \value{
-The learner's model, ready for its \code{predict()} method. For glmnet and xgboost see
+The learner's model or a sealed one, ready for \code{predict()}. For glmnet and xgboost see
 \code{\link[=predict.augmented_matrix]{predict.augmented_matrix()}}.
 }
 \description{
 Passing \code{.weight} to a learner is often not enough: most count rows when they size tree nodes,
 draw bootstrap samples, choose smoothness or compute standard errors. \code{fit_augmented()} makes
 the correction that each learner needs, so that copies of a row are never taken for new
-information, and returns the learner's own model.
+information. What it cannot correct, it refuses.
 }
 \section{Learners}{
 
 Below, n is the sum of the weights (the number of real rows) and N the number of rows. Some
 learners work with m, the effective number of distinct rows: n when the synthetic rows are mere
-copies, and at most \code{n / (1 - lambda)}, so that no real row counts as more than one observation.\tabular{ll}{
-   learner \tab correction \cr
-   \code{lm}, \code{glm} \tab Degrees of freedom, \code{\link[=nobs]{nobs()}} and \code{\link[=logLik]{logLik()}} count n rows. \cr
-   \code{mgcv::gam} \tab Smoothness and the scale are estimated as for n rows. \cr
-   \code{rpart::rpart} \tab \code{minsplit} and \code{minbucket} are scaled by N/m. No cross-validation. \cr
-   \code{ranger::ranger}, \code{randomForest::randomForest} \tab Each tree draws m rows. No out-of-bag error. \cr
-   \code{glmnet::glmnet} \tab Takes a formula, and \code{predict()} takes a data frame. \cr
-   \code{xgboost::xgboost}, \code{xgboost::xgb.train} \tab The same. \code{nrounds} is 100 unless given. \cr
-   \code{nnet::multinom}, \code{MASS::polr} \tab None: they read weights as frequencies. \cr
-   \code{survival::coxph} \tab Breslow ties and no robust variance. \cr
-   \code{fixest::feols}, \code{feglm}, \code{fepois} \tab Classical standard errors for n rows. \cr
-   \code{quantreg::rq}, \code{survey::svyglm} \tab Standard errors are refused. \cr
-   \code{lme4::lmer} \tab A warning: its variances count N rows. \cr
-   \code{MASS::lda}, \code{MASS::qda} \tab They ignore weights, so they get a resample. \cr
-   \code{e1071::svm} \tab The same, and \code{cost} is scaled by m/N. \cr
-   \code{glmnet::cv.glmnet}, \code{xgboost::xgb.cv}, \code{caret::train} \tab Refused: use \code{\link[=cv_augmented]{cv_augmented()}}. \cr
+copies, and at most \code{n / (1 - lambda)}, so that no real row counts as more than one observation.\tabular{lll}{
+   learner \tab correction \tab own inference \cr
+   \code{lm}, \code{glm}, \code{MASS::glm.nb} \tab Degrees of freedom count n rows. \tab classical \cr
+   \code{nnet::multinom}, \code{MASS::polr} \tab None: they read weights as frequencies. \tab classical \cr
+   \code{mgcv::gam}, \code{bam} \tab Smoothness and scale are those of n rows. \tab classical \cr
+   \code{survival::coxph}, \code{survreg} \tab No robust variance. Breslow ties. \tab classical \cr
+   \code{fixest::feols}, \code{feglm}, \code{fepois} \tab Both stages count n rows. \tab classical \cr
+   \code{AER::ivreg}, \code{ivreg::ivreg} \tab Degrees of freedom count n rows. \tab classical, sealed \cr
+   \code{plm::plm} \tab Means and variance components are weighted. \tab classical, sealed \cr
+   \code{lme4::lmer}, \code{glmer} \tab The likelihood is that of n rows. \tab classical, sealed \cr
+   \code{estimatr::lm_robust}, \code{iv_robust} \tab None. \tab none, sealed \cr
+   \code{quantreg::rq}, \code{survey::svyglm}, \code{MASS::rlm} \tab None. \tab none, sealed \cr
+   \code{rpart::rpart}, \code{gbm::gbm} \tab Node sizes are scaled by N/m. \tab none \cr
+   \code{ranger::ranger}, \code{randomForest::randomForest} \tab Each tree draws m rows. \tab none \cr
+   \code{earth::earth} \tab A resample; its penalty and spans count m rows. \tab none, sealed \cr
+   \code{glmnet::glmnet} \tab Takes a formula, and \code{predict()} a data frame. \tab none \cr
+   \code{xgboost::xgboost}, \code{xgb.train} \tab The same. \code{nrounds} is 100 unless given. \tab none \cr
+   \code{MASS::lda}, \code{qda}, \code{e1071::svm} \tab A resample. svm's \code{cost} is scaled by m/N. \tab none \cr
 }
 
 
 Any other function is called as \code{learner(formula, data, weights = )}, or as
-\code{learner(x, y, weights = )} if those are its first arguments. One with no \code{weights} argument gets
-the rows of \code{\link[=resample_augmented]{resample_augmented()}}. \code{\link[=register_learner]{register_learner()}} adds to the table. Relatives of \code{lm},
-such as \code{\link[=aov]{aov()}}, have their standard errors refused; for other models, ignore them.
+\code{learner(x, y, weights = )} if those are its first arguments, and its model is sealed. One with
+no \code{weights} argument gets the rows of \code{\link[=resample_augmented]{resample_augmented()}}. \code{\link[=register_learner]{register_learner()}} adds to the
+table.
+
+These are refused, since the fit itself would be wrong:
+\itemize{
+\item learners and options that validate on their own rows, such as \code{glmnet::cv.glmnet},
+\code{caret::train}, gbm's \code{cv.folds} and permutation importance: use \code{\link[=cv_augmented]{cv_augmented()}};
+\item nlme's models, mgcv's \code{ziP} and its families of several parameters, \code{glmer()} unless it is
+binomial or Poisson, and first differences, instruments or two-way random effects in \code{plm()};
+\item a mixed model, \code{gam()}, \code{plm()} or \code{earth()} that a function of your own hides from the
+corrections;
+\item terms that depend on the order of the rows, such as lags, differences and running sums.
+}
 }
 
 \section{Standard errors}{
 
-The standard errors, tests and intervals of an \code{lm} or \code{glm} are those of a sample of n rows.
-They know nothing of how the synthetic rows were made; \code{\link[=boot_augmented]{boot_augmented()}} does. Methods that can
-only count rows, such as \code{\link[=step]{step()}}, \code{\link[=drop1]{drop1()}} and sandwich estimators, stop with an error.
-Diagnostics that start again from the model's rows, such as residual plots or
-\code{lmtest::bptest()}, see all N of them: run those on an unaugmented fit.
+A standard error, test or information criterion is available only if it passes the cloning test:
+on many light copies of each real row, it must equal what the real rows give. Any other stops
+with an error that points to \code{\link[=boot_augmented]{boot_augmented()}}, as do \code{\link[=step]{step()}}, \code{\link[=drop1]{drop1()}}, leverage and robust
+or clustered variances. Those that pass are the figures of a sample of n rows. They know nothing
+of how the synthetic rows were made; \code{\link[=boot_augmented]{boot_augmented()}} does.
+
+A sealed model hides the learner's own object, whose methods would count rows. It has \code{coef()},
+\code{predict()}, \code{fitted()}, \code{residuals()}, \code{nobs()}, \code{update()}, \code{tidy()}, nlme's \code{fixef()},
+\code{ranef()} and \code{VarCorr()}, and by \code{$} the components that are not named like a measure of
+uncertainty. Where the table says classical, it also has \code{vcov()} and \code{summary()}.
+
+The other models keep their class. A diagnostic that starts again from their residuals, such as
+\code{\link[=dffits]{dffits()}} or \code{mgcv::gam.check()}, sees all N rows: run those on an unaugmented fit.
 }
 
 \examples{

@@ -68,7 +68,7 @@ coefficients of the kernels, with no intercept and no rescaling, so standardise 
 
 The column \code{.weight} gives the weights and is never a predictor. Synthetic rows are made from
 the real ones, so the leave-one-out error of augmented data is no estimate of the error on new
-data; \code{\link[=cv_augmented]{cv_augmented()}} gives one.
+data. It still chooses \code{ridge}, but is not reported; \code{\link[=cv_augmented]{cv_augmented()}} gives an estimate.
 }
 
 \section{Size}{

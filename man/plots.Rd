@@ -6,7 +6,8 @@
 \alias{plot.admg}
 \alias{plot.augmented}
 \alias{plot.cv_augmented}
-\title{Plot a graph, augmented rows, a mechanism or a cross-validation}
+\alias{plot.boot_augmented}
+\title{Plot a graph, augmented rows, a mechanism, a cross-validation or a bootstrap}
 \usage{
 \method{plot}{mechanism}(x, data = NULL, ...)
 
@@ -15,14 +16,16 @@
 \method{plot}{augmented}(x, columns = NULL, type = c("distribution", "scatter"), ...)
 
 \method{plot}{cv_augmented}(x, ...)
+
+\method{plot}{boot_augmented}(x, ...)
 }
 \arguments{
-\item{x}{An \code{admg}, or a result of \code{\link[=augment_graph]{augment_graph()}}, \code{\link[=augment_transfer]{augment_transfer()}}, \code{\link[=learn_mechanism]{learn_mechanism()}}
-or \code{\link[=cv_augmented]{cv_augmented()}}.}
+\item{x}{An \code{admg}, or a result of \code{\link[=augment_graph]{augment_graph()}}, \code{\link[=augment_transfer]{augment_transfer()}}, \code{\link[=learn_mechanism]{learn_mechanism()}},
+\code{\link[=cv_augmented]{cv_augmented()}} or \code{\link[=boot_augmented]{boot_augmented()}}.}
 
 \item{data}{A data frame with the mechanism's columns and its domain column, or \code{NULL}.}
 
-\item{...}{Not used.}
+\item{...}{For a bootstrap, the arguments of \code{\link[=confint.boot_augmented]{confint.boot_augmented()}}. Otherwise not used.}
 
 \item{columns}{A character vector of the columns to show. The default is the first 12.}
 
@@ -44,6 +47,7 @@ or with \code{type = "scatter"}, the first of \code{columns} against each of the
 of those rows by domain.
 \item A cross-validation shows each candidate's difference from no augmentation, with two standard
 errors on either side.
+\item A bootstrap shows each term's estimate and interval, without the intercept if there are others.
 }
 }
 \examples{

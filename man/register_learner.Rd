@@ -27,7 +27,8 @@ list and returns them corrected. \code{job} is a list that holds \code{n} (the n
 \code{rows} (the number of all rows), \code{data}, \code{weights} and \code{formula}.}
 
 \item{finish}{A function \verb{(model, job)} that returns the model corrected, or \code{NULL}. Like
-\code{adjust}, it is used only when there are synthetic rows.}
+\code{adjust}, it is used only when there are synthetic rows. With \code{NULL} the model is sealed, as
+\code{\link[=fit_augmented]{fit_augmented()}} describes. What \code{finish} returns is not, so you vouch for its statistics.}
 
 \item{predict}{A function \verb{(model, newdata)} for \code{\link[=cv_augmented]{cv_augmented()}}, or \code{NULL} for the model's own
 \code{predict()}. It returns numbers, classes, or a matrix with a named column for each class.}

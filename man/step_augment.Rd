@@ -32,10 +32,12 @@ In resampling it therefore augments each analysis set and leaves the assessment 
 it before steps that make dummies or transform columns.
 }
 \details{
-A workflow passes on weights only from a column that it was told of. So add a column of
+A workflow may or may not pass weights on, so the step makes its rows right either way: a heavy
+row is repeated until all weigh about the same, which gives up to four times as many rows. For
+exact weights that sum to the number of real rows, add a column of
 \code{hardhat::importance_weights()} to the data, all 1, and name it in
-\code{workflows::add_case_weights()}; the step fills it with the augmented rows' weights. Without
-such a column the step returns the equally weighted rows of \code{\link[=resample_augmented]{resample_augmented()}}.
+\code{workflows::add_case_weights()}. Without such a column the step returns the rows of
+\code{\link[=resample_augmented]{resample_augmented()}}.
 
 parsnip makes none of the corrections that \code{\link[=fit_augmented]{fit_augmented()}} does. Models that count rows see
 more of them, so tune \code{min_n} over larger values, and take no standard error or out-of-bag error

@@ -51,14 +51,14 @@ plain_rpart <- function(rows, formula) {
   weight <- rows$.weight %||% rep(1, nrow(rows))
   scale <- nrow(rows) / sum(weight)
   control <- rpart::rpart.control(round(20 * scale), round(7 * scale), xval = 0L)
-  data <- rows[names(rows) != ".weight"]
+  data <- as.data.frame(rows)[names(rows) != ".weight"]
   do.call(rpart::rpart, list(formula, data, weights = weight, control = control))
 }
 
 plain_ranger <- function(rows, formula) {
   weight <- rows$.weight
   ranger::ranger(
-    formula, rows[names(rows) != ".weight"],
+    formula, as.data.frame(rows)[names(rows) != ".weight"],
     num.trees = 200L, case.weights = weight, num.threads = 1L, oob.error = FALSE,
     sample.fraction = if (is.null(weight)) 1 else min((sum(weight) + 0.5) / nrow(rows), 1)
   )

@@ -1,9 +1,9 @@
 synthetic_rows <- function(rows) {
-  rows[is_synthetic(rows), ]
+  as.data.frame(rows)[is_synthetic(rows), ]
 }
 
 real_rows <- function(rows) {
-  rows[!is_synthetic(rows), ]
+  as.data.frame(rows)[!is_synthetic(rows), ]
 }
 
 no_edges <- function(nodes) {

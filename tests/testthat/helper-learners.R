@@ -23,10 +23,19 @@ clone_rows <- function(data, copies = 31) {
 
 # A stand-in for the augmenters with the same kind of result: each row again, slightly moved.
 augment_by_noise <- function(train, sd = 0.1, lambda = 0.5, weights = NULL) {
-  table <- prepare_table(train, weights = weights, na_action = "drop")
-  synthetic <- lapply(seq_along(table$columns), function(j) {
-    values <- table$values[, j]
-    values + if (table$columns[[j]]$type == "numeric") stats::rnorm(length(values), sd = sd) else 0
+  train <- take_rows(train, which(stats::complete.cases(train)))
+  n <- nrow(train)
+  real <- if (is.null(weights)) rep(1, n) else train[[weights]]
+  columns <- lapply(train[setdiff(names(train), weights)], function(x) {
+    twice <- rep(x, 2)
+    moves <- is.numeric(x) && any(x != round(x))
+    if (moves) twice + c(rep(0, n), stats::rnorm(n, sd = sd)) else twice
   })
-  new_augmented(table, synthetic, lambda = lambda, info = list(method = "noise"))
+  types <- ifelse(vapply(columns, is.numeric, NA), "numeric", "categorical")
+  info <- list(method = "noise", types = types, n_real = n, n_synthetic = n)
+  weigh_rows(columns, real, NULL, lambda, info)
+}
+
+expect_refused <- function(code) {
+  testthat::expect_error(code, class = "causalaug_counts_rows")
 }

@@ -4,7 +4,7 @@ target <- panel[1:5, ]
 linear <- withr::with_seed(2, quick_mechanism(sources))
 published <- withr::with_seed(3, quick_mechanism(sources, "contrastive", epochs = 5, ensemble = 1))
 
-synthetic_part <- function(rows) rows[is_synthetic(rows), ]
+synthetic_part <- function(rows) as.data.frame(rows)[is_synthetic(rows), ]
 
 sorted_rows <- function(x) {
   x <- round(unname(as.matrix(x)), 7)
@@ -107,7 +107,7 @@ test_that("smoothed rows stay near a target that the network has never seen", {
   far <- transform(target, a = 40 * a + 100, c = c - 300)
   rows <- augment_transfer(far, mechanism)
   reach <- 5 * sqrt((4 * sapply(far[-1], var) + 3 * mechanism$spread^2) / 7)
-  expect_true(all(abs(t(rows[2:4]) - colMeans(far[-1])) <= reach))
+  expect_true(all(abs(t(as.data.frame(rows)[2:4]) - colMeans(far[-1])) <= reach))
 })
 
 test_that("size and lambda are kept to", {
@@ -186,6 +186,6 @@ test_that("random panels give finite rows, with weights that sum to n", {
     rows <- augment_transfer(real, mechanism, size = sample(c(1, 50, 700), 1))
     expect_true(all(is.finite(as.matrix(rows[-1]))) && all(rows$.weight > 0))
     expect_equal(sum(rows$.weight), nrow(real))
-    expect_equal(rows[seq_len(nrow(real)), names(real)], real, ignore_attr = TRUE)
+    expect_equal(real_rows(rows)[names(real)], real, ignore_attr = TRUE)
   }
 })

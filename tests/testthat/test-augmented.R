@@ -1,7 +1,7 @@
 test_that("real rows come first and share 1 - lambda of n", {
   rows <- augment_graph(gss[1:50, ], gss_graph, size = 200, lambda = 0.2)
   expect_identical(rows$.weight, c(rep(0.8, 50), rep(0.05, 200)))
-  expect_identical(rows[1:50, names(gss)], gss[1:50, ])
+  expect_identical(as.data.frame(rows)[1:50, names(gss)], gss[1:50, ])
 })
 
 test_that("a lambda of 0 or 1 leaves out the rows without weight", {
@@ -33,8 +33,7 @@ test_that("print() and summary() describe the rows and warn off standard errors"
 
 test_that("changed rows are no longer described as augmented", {
   rows <- augment_graph(gss[1:50, ], gss_graph, size = 20)
-  expect_identical(class(rows[70:1, ]), "data.frame")
-  expect_identical(class(rows["occ"]), "data.frame")
+  expect_null(augmentation_info(rows[70:1, ]))
   expect_null(augmentation_info(rbind(rows, rows)))
   expect_s3_class(summary(rbind(rows, rows)), "table")
 })

@@ -86,21 +86,66 @@ test_that("a mechanism's uncertainty enters only if it is learned inside", {
   target <- panel[panel$site == "site8", ]
   learn <- function(data) quick_mechanism(data[data$site != "site8", ], layers = 0)
   mechanism <- learn(panel)
-  # The target's rows are held fixed, which leaves only the mechanism to vary.
-  spread <- function(augment) {
+  # The target is a cluster that every sample holds twice, which leaves only the mechanism to vary.
+  panel$unit <- ifelse(panel$site == "site8", 0, seq_len(nrow(panel)))
+  twin <- transform(panel[panel$site == "site8", ], unit = -1)
+  spread <- function(mechanism, smooth = FALSE) {
     slope <- function(rows) coef(fit_augmented(rows, lm, a ~ b))[["b"]]
-    tidy(boot_augmented(panel, augment, slope, times = 30, strata = "site"))$std.error
+    augment <- function(data) {
+      data$unit <- NULL
+      rows <- data[data$site == "site8", ]
+      augment_transfer(rows[sample(nrow(rows)), ], mechanism(data), smooth = smooth, threads = 1)
+    }
+    boot <- boot_augmented(rbind(panel, twin), augment, slope, 30, "unit", "site")
+    tidy(boot)$std.error
   }
-  transfer <- function(mechanism, smooth = FALSE) {
-    augment_transfer(target, mechanism, smooth = smooth, threads = 1)
-  }
-  fixed <- spread(function(data) transfer(mechanism))
-  expect_lt(fixed, 1e-8)
-  expect_gt(spread(function(data) transfer(learn(data))), 1e-3)
+  expect_lt(spread(function(data) mechanism), 1e-8)
+  expect_gt(spread(learn), 1e-3)
 
   # Smoothing's pull is drawn afresh in replicates, and only there.
-  slope <- function() coef(fit_augmented(transfer(mechanism, TRUE), lm, a ~ b))[["b"]]
-  expect_gt(spread(function(data) transfer(mechanism, TRUE)), 3 * sd(replicate(30, slope())))
+  smoothed <- function() augment_transfer(target, mechanism, smooth = TRUE, threads = 1)
+  slope <- function() coef(fit_augmented(smoothed(), lm, a ~ b))[["b"]]
+  expect_gt(spread(function(data) mechanism, TRUE), 3 * sd(replicate(30, slope())))
+})
+
+test_that("an `augment` that takes its rows from elsewhere is an error", {
+  withr::local_seed(1)
+  unread <- function(rows) augment_by_noise(real)
+  glanced_at <- function(rows) augment_by_noise(real[names(rows)])
+  for (augment in list(unread, glanced_at)) {
+    expect_error(boot_augmented(real, augment, mean_y, 5), class = "causalaug_fixed_rows")
+    expect_error(cv_augmented(real, augment, lm, y ~ x, folds = 3), "must augment the rows")
+  }
+})
+
+test_that("a p-value is the level at which the interval reaches zero", {
+  withr::local_seed(1)
+  boot <- boot_augmented(real, identity, function(rows) mean(rows$x) + c(0, -0.1, 5), times = 200)
+  for (type in c("percentile", "basic", "normal")) {
+    p <- tidy(boot, type = type)$p.value
+    for (j in 1:2) expect_lt(min(abs(confint(boot, j, 1 - p[[j]], type = type))), 1e-8)
+    expect_lt(p[[3]], 1e-10)
+  }
+  expect_equal(tidy(boot, type = "normal")$p.value[[1]], t.test(real$x)$p.value, tolerance = 0.15)
+  expect_equal(tidy(boot_augmented(real, identity, function(rows) 0, 9))$p.value, 1)
+})
+
+test_that("a bootstrap counts the real rows that its model used", {
+  withr::local_seed(1)
+  real$x[1] <- NA
+  double <- function(rows) clone_rows(rows, 2)
+  boot <- boot_augmented(real, double, function(rows) fit_augmented(rows, lm, y ~ x), 5, "g")
+  expect_equal(glance(boot), data.frame(nobs = 39, replicates = 5, failed = 0, clusters = 3))
+  by_hand <- function(rows) lm(y ~ 1, rows, weights = .weight)
+  expect_equal(nobs(boot_augmented(real, double, by_hand, 5)), 40)
+})
+
+test_that("a mixed model gives its fixed effects", {
+  skip_if_not_installed("lme4")
+  withr::local_seed(1)
+  mixed <- function(rows) fit_augmented(rows, lme4::lmer, y ~ x + (1 | g))
+  boot <- boot_augmented(real, function(rows) clone_rows(rows, 2), mixed, 3)
+  expect_equal(coef(boot), lme4::fixef(mixed(real)), tolerance = 1e-5)
 })
 
 test_that("bad input names its cause", {

@@ -19,8 +19,8 @@ test_that("classes, levels, labels and time zones come back", {
   data <- survey_columns()
   for (method in c("sample", "tree")) {
     rows <- augment_all(data, method = method)
-    expect_identical(lapply(rows[names(data)], attributes), lapply(data, attributes))
-    expect_identical(lapply(rows[names(data)], typeof), lapply(data, typeof))
+    expect_identical(lapply(as.list(rows)[names(data)], attributes), lapply(data, attributes))
+    expect_identical(lapply(as.list(rows)[names(data)], typeof), lapply(data, typeof))
     expect_true(all(rows$region %in% data$region, rows$job %in% data$job, rows$same == 7L))
     expect_equal(unclass(rows$day), round(unclass(rows$day)))
   }
@@ -51,7 +51,7 @@ test_that("SPSS and Stata files keep their labels, and declared codes are missin
   haven::write_dta(data, path)
   stata <- haven::read_dta(path)
   rows <- augment_all(stata)
-  expect_identical(lapply(rows[names(stata)], attributes), lapply(stata, attributes))
+  expect_identical(lapply(as.list(rows)[names(stata)], attributes), lapply(stata, attributes))
   expect_equal(summary(rows)$columns$type, c("numeric", "categorical", "count"))
 
   data$age <- haven::labelled_spss(c(98, 99, -1, 21:57), na_values = -1, na_range = c(98, 99))

@@ -86,7 +86,9 @@ test_that("every learner can be scored, on numbers and on classes", {
     list("glmnet", "glmnet", c("y", "two", "three"), lambda = 0.01),
     list("xgboost", "xgboost", c("y", "two", "three"), nrounds = 5, max_depth = 2, nthread = 1),
     list("MASS", "polr", "three"), list("MASS", "lda", "three"), list("quantreg", "rq", "y"),
-    list("fixest", "feols", "y"), list("e1071", "svm", c("y", "two"))
+    list("fixest", "feols", "y"), list("e1071", "svm", c("y", "two")),
+    list("gbm", "gbm", "two", n.trees = 30, n.minobsinnode = 5), list("AER", "ivreg", "y"),
+    list("earth", "earth", "two", glm = list(family = binomial), nprune = 2)
   )
   for (case in Filter(function(case) rlang::is_installed(case[[1]]), cases)) {
     for (outcome in case[[3]]) {
@@ -94,10 +96,9 @@ test_that("every learner can be scored, on numbers and on classes", {
         reformulate(c("x", "z"), outcome),
         folds = 2, settings = list(case[-(1:3)])
       )
-      # Guessing bare classes at random errs at twice the Brier score of the class shares.
-      bare_classes <- case[[2]] %in% c("ranger", "svm") && outcome != "y"
-      chance <- cv$null_loss * if (bare_classes) 2 else 1
-      expect_lt(max(cv$results$loss), chance, label = paste(case[[2]], "of", outcome))
+      expect_lt(max(cv$results$loss), cv$null_loss, label = paste(case[[2]], "of", outcome))
+      of_classes <- if (case[[2]] %in% c("ranger", "svm")) "error rate" else "Brier score"
+      expect_equal(cv$metric, if (outcome == "y") "mean squared error" else of_classes)
     }
   }
 })
@@ -151,4 +152,62 @@ test_that("with graph augmentation, a wrong graph is refused and noise stays unp
   graph <- reformulate(names(noise)[-1], "V1")
   cv <- cv_augmented(noise, function(train) augment_graph(train, graph, threads = 1), lm, V1 ~ .)
   expect_output(print(cv), "No candidate does better")
+})
+
+test_that("an outcome that learns from the rows is the same in every fold", {
+  loss <- function(data, formula) {
+    withr::with_seed(1, cv_augmented(data, identity, lm, formula, folds = 4)$results$loss)
+  }
+  scaled <- transform(numbers, y = c(scale(y)))
+  expect_equal(loss(numbers, scale(y) ~ x), loss(scaled, y ~ x))
+  expect_equal(loss(numbers, I((y - mean(y)) / sd(y)) ~ x), loss(scaled, y ~ x))
+  expect_error(loss(numbers, rank(y) ~ x), "depends on the other rows")
+})
+
+test_that("predictions are on the scale that was scored", {
+  withr::local_seed(1)
+  plain <- glm(two ~ x, binomial, real)
+  cv <- cv_augmented(real, identity, glm, two ~ x, family = binomial, folds = 2)
+  expect_equal(predict(cv, real), fitted(plain))
+  expect_equal(predict(cv), fitted(plain))
+  expect_equal(predict(cv, real, type = "link"), predict(plain))
+
+  odds <- function(formula, data) lm(10 * (two == "yes") ~ x, data)
+  expect_error(cv_augmented(real, identity, odds, two ~ x, folds = 2), "between 0 and 1")
+})
+
+test_that("several learners are scored on the same folds, each with its own arguments", {
+  skip_if_not_installed("glmnet")
+  wide <- withr::with_seed(1, cbind(real[c("two", "x")], noise = matrix(rnorm(40 * 8), 40)))
+  run <- function(learner, ...) {
+    double <- function(train) clone_rows(train, 2)
+    withr::local_seed(1)
+    suppressWarnings(cv_augmented(wide, double, learner, two ~ ., ..., folds = 4))
+  }
+  learners <- list(logit = glm, ridge = glmnet::glmnet)
+  ridge <- data.frame(alpha = 0, lambda = c(0.3, 1))
+  cv <- run(learners, settings = list(logit = list(family = binomial), ridge = ridge))
+  alone <- function(...) run(...)$results$loss
+  loss <- split(cv$results$loss, cv$results$learner)
+  expect_equal(loss$logit, alone(glm, family = binomial))
+  expect_equal(loss$ridge, alone(glmnet::glmnet, settings = ridge))
+  expect_output(print(cv), "Chosen: ridge: no augmentation")
+  expect_s3_class(cv$fit, "glmnet")
+  expect_equal(alone(learners, family = "binomial", settings = ridge), cv$results$loss)
+
+  tuned <- run(list(logit = glm, ridge = glmnet::cv.glmnet), family = "binomial", nfolds = 3)
+  expect_equal(tuned$results$learner, c("logit", "ridge", "logit"))
+})
+
+test_that("the copies in a bootstrap sample keep their marks, and share a fold", {
+  withr::local_seed(1)
+  drawn <- rep(1:20, 2)
+  seen <- list()
+  spy <- function(train) {
+    seen[[length(seen) + 1]] <<- copy_origins(train)
+    train
+  }
+  cv_augmented(mark_copies(numbers[drawn, ], drawn), spy, lm, y ~ x, folds = 4)
+  expect_equal(lengths(seen), c(30, 30, 30, 30, 40))
+  for (origins in seen) expect_true(all(table(origins) == 2))
 })

@@ -108,3 +108,37 @@ test_that("a resample gives each row its due, rounded up or down", {
   expect_error(resample_augmented(real), "`.weight` column")
   expect_error(resample_augmented(uneven, 0), "whole number")
 })
+
+test_that("update() refits, with or without weights", {
+  tilted <- transform(real, .weight = rep(c(0.75, 1.25), 30))
+  for (rows in list(real, tilted, uneven)) {
+    fit <- fit_augmented(rows, glm, y ~ x, family = gaussian)
+    expected <- lm(y ~ x + z, rows, weights = rows$.weight)
+    expect_equal(coef(update(fit, . ~ . + z)), coef(expected))
+  }
+})
+
+test_that("update() keeps the parts of a formula apart", {
+  skip_if_not_installed("AER")
+  fit <- fit_augmented(clone_rows(real, 2), AER::ivreg, y ~ x | z)
+  expected <- AER::ivreg(y ~ x + g | z + g, data = real)
+  expect_equal(vcov(update(fit, . ~ . + g | . + g)), vcov(expected))
+})
+
+test_that("terms that depend on the order of the rows are refused on synthetic rows", {
+  previous <- function(x) c(NA, x[-length(x)])
+  formulas <- list(
+    y ~ previous(x), y ~ lag(x), y ~ I(x - stats::lag(x)), y ~ cumsum(x), y ~ z + z:c(0, diff(x)),
+    diff(y) ~ diff(x), y ~ seq_along(x), y ~ l(x, 1), y ~ s(previous(x)), y ~ x + offset(rev(z))
+  )
+  for (formula in formulas) {
+    expect_error(fit_augmented(uneven, lm, formula), class = "causalaug_row_order")
+  }
+  expect_error(fit_augmented(uneven, lm, y ~ x, offset = cumsum(z)), class = "causalaug_row_order")
+  expect_equal(coef(fit_augmented(real, lm, y ~ previous(x))), coef(lm(y ~ previous(x), real)))
+
+  uneven$lag <- real$z
+  harmless <- y ~ poly(x, 2) + scale(z) + log(lag) + ave(x, g) + cut(z, 3) + I(x - mean(x) > 0)
+  expected <- lm(harmless, uneven, weights = .weight)
+  expect_equal(coef(fit_augmented(uneven, lm, harmless)), coef(expected))
+})

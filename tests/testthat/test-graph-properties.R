@@ -12,7 +12,7 @@ test_that("random frames and graphs give positive weights, the same types and no
     expect_identical(real_rows(rows)[names(data)], data)
     within_support <- Map(function(made, real) {
       if (is.double(real)) all(made >= min(real) & made <= max(real)) else all(made <= max(real))
-    }, Filter(is.numeric, rows[names(data)]), Filter(is.numeric, data))
+    }, Filter(is.numeric, as.list(rows)[names(data)]), Filter(is.numeric, data))
     expect_true(all(rows$.weight > 0, !is.na(rows), unlist(within_support)))
     expect_equal(sum(rows$.weight), nrow(data))
   }

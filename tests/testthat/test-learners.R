@@ -10,36 +10,6 @@ expect_cloning <- function(learner, formula, ..., read = stats::coef, tolerance 
 
 predictions <- function(...) function(model) predict(model, new, ...)
 
-test_that("regressions give the unaugmented fit back on clones", {
-  expect_cloning(lm, y ~ x + z + g)
-  expect_cloning(glm, two ~ x + g, family = binomial)
-  expect_cloning(glm, count ~ x + g, family = "poisson")
-})
-
-test_that("gam chooses the same smoothness and variances on clones", {
-  skip_if_not_installed("mgcv")
-  read <- function(model) c(sum(model$edf), diag(vcov(model)), AIC(model), predict(model, new))
-  for (method in c("GCV.Cp", "REML")) {
-    if (method == "REML") read <- predictions()
-    expect_cloning(mgcv::gam, y ~ x + s(z), method = method, read = read, tolerance = 0.01)
-    expect_cloning(mgcv::gam, count ~ x + s(z),
-      family = poisson, method = method, read = read, tolerance = 0.01
-    )
-    expect_cloning(mgcv::gam, two ~ x + s(z),
-      family = "binomial", method = method, read = read, tolerance = 0.01
-    )
-  }
-})
-
-test_that("rpart grows the same tree on clones, however its sizes are given", {
-  skip_if_not_installed("rpart")
-  expect_cloning(rpart::rpart, y ~ x + z + g, read = predictions())
-  expect_cloning(rpart::rpart, three ~ x + z, read = predictions())
-  expect_cloning(rpart::rpart, y ~ x + z, minsplit = 10, cp = 0.001, read = predictions())
-  control <- rpart::rpart.control(minbucket = 12)
-  expect_cloning(rpart::rpart, y ~ x + z, control = control, read = predictions())
-})
-
 test_that("trees assume more rows than n only when the rows differ", {
   size <- function(x, weights) {
     effective_size(new_job(data.frame(x, y = 0, .weight = weights), y ~ x, NULL))
@@ -58,8 +28,10 @@ test_that("ranger draws n rows for each tree, and reports no out-of-bag error", 
   fit <- fit_augmented(clones, ranger::ranger, two ~ x + z, num.trees = 3, keep.inbag = TRUE)
   expect_equal(vapply(fit$inbag.counts, sum, 0), rep(60, 3))
   expect_true(is.na(fit$prediction.error))
-  fit <- fit_augmented(clones, ranger::ranger, y ~ x + z, num.trees = 9, importance = "permutation")
-  expect_true(is.na(fit$r.squared) && all(fit$variable.importance > 0))
+  expect_output(print(fit), "Sample size: +60 ")
+  expect_refused(fit$predictions)
+  expect_refused(predict(fit, new, type = "se"))
+  expect_refused(fit_augmented(clones, ranger::ranger, y ~ x + z, importance = "permutation"))
 })
 
 test_that("randomForest draws n rows by weight, and reports no out-of-bag error", {
@@ -73,6 +45,12 @@ test_that("randomForest draws n rows by weight, and reports no out-of-bag error"
   expect_equal(sum(fit$inbag[1:60, ]) / sum(fit$inbag), 0.9, tolerance = 0.03)
   expect_true(all(is.na(fit$err.rate)))
   expect_output(print(fit), "classification")
+  expect_refused(predict(fit))
+  expect_refused(fit_augmented(clones, randomForest::randomForest, y ~ x, importance = TRUE))
+
+  tilted$x[1] <- NA
+  fit <- fit_augmented(tilted, randomForest::randomForest, y ~ x, ntree = 5, na.action = na.omit)
+  expect_equal(nobs(fit), 59.1)
 })
 
 test_that("glmnet follows the same path on clones, and predicts from a frame or a matrix", {
@@ -138,15 +116,6 @@ test_that("multinom and polr give the same estimates and variances on clones", {
   expect_silent(summary(fit_augmented(clones, MASS::polr, three ~ x)))
 })
 
-test_that("coxph gives the same estimates and variances on clones", {
-  skip_if_not_installed("survival")
-  formula <- survival::Surv(z, two == "yes") ~ x + g
-  fit <- fit_augmented(clones, survival::coxph, formula)
-  plain <- survival::coxph(formula, real)
-  expect_equal(coef(fit), coef(plain), tolerance = 1e-6)
-  expect_equal(vcov(fit), vcov(plain), tolerance = 1e-6)
-})
-
 test_that("rq and svyglm give the same estimates on clones, and no standard errors", {
   skip_if_not_installed("quantreg")
   expect_cloning(quantreg::rq, y ~ x + z, tau = 0.31)
@@ -159,33 +128,6 @@ test_that("rq and svyglm give the same estimates on clones, and no standard erro
   expect_equal(coef(fit), coef(lm(y ~ x, real)))
   expect_error(summary(fit), "boot_augmented")
   expect_error(confint(fit), "boot_augmented")
-})
-
-test_that("fixest gives the same estimates and standard errors on clones", {
-  skip_if_not_installed("fixest")
-  plain <- fixest::feols(y ~ x + z | g, real, vcov = "iid")
-  fit <- fit_augmented(clones[c("y", "x", "z", "g", ".weight")], fixest::feols, y ~ . | g)
-  expect_equal(fixest::coeftable(fit)[, 1:4], fixest::coeftable(plain)[, 1:4], ignore_attr = TRUE)
-  expect_equal(confint(fit), confint(plain), ignore_attr = TRUE)
-  expect_equal(predict(fit, new), predict(plain, new))
-
-  # feglm() and fepois() multiply glm()'s variance by (N - 1) / (N - K), here 1.001 at most.
-  fit <- fit_augmented(clones, fixest::feglm, y ~ x)
-  expect_equal(vcov(fit), vcov(glm(y ~ x, data = real)), ignore_attr = TRUE, tolerance = 0.002)
-  fit <- fit_augmented(clones, fixest::fepois, count ~ x)
-  expected <- sqrt(diag(vcov(glm(count ~ x, poisson, real))))
-  expect_equal(fixest::se(fit), expected, ignore_attr = TRUE, tolerance = 0.002)
-  expect_error(fit_augmented(clones, fixest::feols, y ~ x, cluster = ~g), "boot_augmented")
-  expect_error(summary(fit, cluster = ~g), "boot_augmented")
-  expect_error(vcov(fit, "hetero"), "boot_augmented")
-  expect_error(fixest::etable(fit, vcov = "iid"), "boot_augmented")
-  expect_output(print(fixest::etable(fit)), "IID")
-})
-
-test_that("lmer is weighted, with a warning about its variances", {
-  skip_if_not_installed("lme4")
-  expect_warning(fit <- fit_augmented(clones, lme4::lmer, y ~ x + (1 | g)), "counts synthetic")
-  expect_equal(weights(fit), clones$.weight)
 })
 
 test_that("learners that ignore weights get a resample", {
@@ -210,4 +152,100 @@ test_that("forests take names that their formula methods refuse", {
   expect_gt(cor(predict(fit, rows)$predictions, rows$`the y`), 0.8)
   fit <- fit_augmented(rows, randomForest::randomForest, `the y` ~ ., ntree = 30)
   expect_gt(cor(predict(fit, rows), rows$`the y`), 0.8)
+})
+
+test_that("options that validate on the learner's own rows, or count them, are refused", {
+  event <- survival::Surv(z, two == "yes") ~ x
+  cases <- list(
+    list("gbm", "gbm", y ~ x, cv.folds = 3), list("gbm", "gbm", y ~ x, cv.f = 3),
+    list("gbm", "gbm", y ~ x, train.fraction = 0.5), list("earth", "earth", y ~ x, nfold = 3),
+    list("e1071", "svm", y ~ x, cross = 3), list("e1071", "svm", two ~ x, probability = TRUE),
+    list("MASS", "lda", two ~ x, CV = TRUE), list("survival", "coxph", event, ties = "efron"),
+    list("survival", "coxph", event, robust = TRUE), list("fixest", "feols", y ~ x, cluster = ~g),
+    list("survival", "survreg", event, cluster = quote(g)), list("mgcv", "bam", y ~ x, rho = 0.5)
+  )
+  for (case in Filter(function(case) rlang::is_installed(case[[1]]), cases)) {
+    learner <- getExportedValue(case[[1]], case[[2]])
+    expect_refused(do.call(fit_augmented, c(list(clones, learner), case[-(1:2)])))
+  }
+})
+
+test_that("learners and families whose estimates would be wrong are refused", {
+  cases <- list(
+    list("mgcv", "gam", count ~ s(x), family = "ziP"), list("nlme", "gls", y ~ x),
+    list("mgcv", "gam", y ~ s(x), family = "gaulss"), list("nlme", "lme", y ~ x, random = ~ 1 | g),
+    list("lme4", "glmer", z ~ x + (1 | g), family = Gamma),
+    list("lme4", "glmer", z ~ x + (1 | g), family = binomial),
+    list("lme4", "glmer.nb", count ~ x + (1 | g)), list("plm", "plm", y ~ x | z, index = "g"),
+    list("plm", "plm", y ~ x, index = "g", model = "fd")
+  )
+  for (case in Filter(function(case) rlang::is_installed(case[[1]]), cases)) {
+    learner <- getExportedValue(case[[1]], case[[2]])
+    expect_error(do.call(fit_augmented, c(list(clones, learner), case[-(1:2)])),
+      class = "causalaug_wrong_fit"
+    )
+  }
+})
+
+test_that("earth's penalty and spans make it prune many rows as it would few", {
+  skip_if_not_installed("earth")
+  args <- adjust_earth(list(), size = 60, rows = 600, columns = 2)
+  fit <- do.call(earth::earth, c(list(y ~ x + z, clone_rows(real, 10)), args))
+  expect_equal(predict(fit, new), predict(earth::earth(y ~ x + z, real), new))
+})
+
+test_that("xgboost constrains the predictor that is named", {
+  skip_if_not_installed("xgboost")
+  boost <- function(...) {
+    fit_augmented(clones, xgboost::xgboost, y ~ x + z, nrounds = 20, nthread = 1, ...)
+  }
+  fit <- boost(monotone_constraints = c(z = 1))
+  expect_false(is.unsorted(predict(fit, data.frame(x = 0, z = seq(0, 1, 0.05)))))
+  expect_equal(predict(fit, new), predict(boost(monotone_constraints = c(0, 1)), new))
+  expect_error(boost(monotone_constraints = c(zz = 1)), "nearest name")
+})
+
+test_that("text predictors keep their levels at prediction", {
+  withr::local_seed(1)
+  rows <- data.frame(g = rep(c("a", "b", "c"), 20), x = real$x)
+  rows$y <- 10 * match(rows$g, letters) + rnorm(60)
+  one <- data.frame(g = "c", x = 0)
+  wrapper <- function(formula, data) ranger::ranger(formula, data, mtry = 2, num.trees = 20)
+  cases <- list(
+    list("ranger", "ranger", mtry = 2, num.trees = 20), list("e1071", "svm"),
+    list("randomForest", "randomForest", mtry = 2, ntree = 20), list("rpart", "rpart"),
+    list("gbm", "gbm", distribution = "gaussian", n.minobsinnode = 5)
+  )
+  for (case in Filter(function(case) rlang::is_installed(case[[1]]), cases)) {
+    for (data in list(rows, clone_rows(rows, 3))) {
+      learner <- getExportedValue(case[[1]], case[[2]])
+      fit <- do.call(fit_augmented, c(list(data, learner, y ~ g + x), case[-(1:2)]))
+      expect_equal(unname(predict_outcome(fit, one)), 30, tolerance = 0.05, label = case[[2]])
+      expect_error(predict(fit, data.frame(g = "d", x = 0)), "had no \"d\"")
+    }
+  }
+  skip_if_not_installed("ranger")
+  fit <- fit_augmented(clone_rows(rows, 3), wrapper, y ~ g + x)
+  expect_equal(predict(fit, one)$predictions, 30, tolerance = 0.05)
+})
+
+test_that("fixest updates a formula of several parts, and takes a variance of the user's", {
+  skip_if_not_installed("fixest")
+  fit <- fit_augmented(clones[c("y", "x", "g", "z", ".weight")], fixest::feols, y ~ . - z | g)
+  plain <- fixest::feols(y ~ x + z | g, real, vcov = "iid")
+  expect_equal(fixest::se(update(fit, . ~ . + z)), fixest::se(plain), ignore_attr = TRUE)
+  expect_equal(c(fixest::se(fit, vcov = matrix(4, dimnames = list("x", "x")))), c(x = 2))
+  expect_output(print(fixest::etable(fit)), "Observations +60")
+})
+
+test_that("krr() reports no leave-one-out error of synthetic rows", {
+  expect_true(all(is.na(fit_augmented(clones, krr, y ~ x)$path$loo_mse)))
+  expect_no_match(capture.output(krr(y ~ x, withr::with_seed(1, augment_by_noise(real)))), "MSE")
+  expect_output(print(krr(y ~ x, real)), "MSE")
+})
+
+test_that("each row of the table says whether its learner has coefficients", {
+  expect_true(find_adapter(glm)$coefficients)
+  expect_false(find_adapter(krr)$coefficients)
+  expect_identical(find_adapter(loess)$coefficients, NA)
 })

@@ -14,7 +14,7 @@ test_that("the step augments the training rows only", {
   recipe <- recipes::prep(augment_recipe(weighted, shift, lambda = 0.2))
   rows <- recipes::bake(recipe, NULL)
   expect_true(hardhat::is_importance_weights(rows$w))
-  expect_equal(as.double(rows$w), rep(c(0.8, 0.2), each = 40))
+  expect_equal(c(rowsum(as.double(rows$w), 1 * !rows$y %in% real$y)), c(32, 8))
   expect_equal(recipes::bake(recipe, weighted)$y, real$y)
   expect_equal(tidy(recipe, 1)$lambda, 0.2)
   expect_message(print(recipe$steps[[1]]), "lambda = 0.2")
@@ -28,10 +28,22 @@ test_that("without a column of weights the rows are resampled", {
   expect_equal(mean(!rows$y %in% real$y), 0.2, tolerance = 0.4)
 })
 
+test_that("lambda holds even if the column of weights is never used", {
+  withr::local_seed(1)
+  for (lambda in c(0.02, 0.2, 0.9)) {
+    rows <- training_rows(weighted, shift, lambda = lambda)
+    synthetic <- !rows$y %in% real$y
+    expect_lt(abs(mean(synthetic) - lambda), 0.02)
+    expect_lt(abs(sum(as.double(rows$w)[synthetic]) / 40 - lambda), 0.02)
+  }
+  expect_error(training_rows(augment_by_noise(real), shift), "real rows only")
+})
+
 test_that("survey weights and columns are never lost silently", {
   weighted$w <- hardhat::importance_weights(rep(c(1, 3), 20))
   rows <- training_rows(weighted, function(train) augment_by_noise(train, weights = "w"))
-  expect_equal(as.double(rows$w[1:2]), c(0.25, 0.75))
+  totals <- vapply(real$y[1:2], function(y) sum(as.double(rows$w)[rows$y == y]), 0)
+  expect_equal(totals, c(0.25, 0.75))
   expect_error(training_rows(weighted, augment_by_noise), "ignored the case weights")
   expect_error(training_rows(real, function(train) augment_by_noise(train[-1])), "lack `x`")
   expect_error(augment_recipe(real, shift, lambda = 2), "from 0 to 1")

@@ -1,4 +1,4 @@
-test_that("two workers give the sequential result, with workspace objects and adapters", {
+test_that("two workers give the sequential result, with the session's objects and options", {
   skip_on_cran()
   real <- learner_rows(30)[c("x", "z", "y")]
   withr::defer(registry$adapters <- NULL)
@@ -9,27 +9,32 @@ test_that("two workers give the sequential result, with workspace objects and ad
     task_learner <- function(formula, data, w = NULL) {
       do.call(stats::lm, list(formula, data, weights = w))
     }
+    task_model <- function(formula, data) structure(list(2), class = "task_model")
+    predict.task_model <- function(object, newdata, ...) newdata$x * task_power # nolint
+    .S3method("coef", "task_model", function(object, ...) task_sd)
     list(
-      formula = y ~ x + I(z^task_power), learner = task_learner,
+      model = task_model, formula = y ~ x + I(z^task_power), learner = task_learner,
       augment = function(train) {
         rows <- rbind(train, transform(train, y = y + task_noise(nrow(train))))
         transform(rows, .weight = rep(c(0.8, 0.2), each = nrow(train)))
       },
       statistic = function(rows) {
         if (rows$x[[1]] > 1) stop("too large")
-        c(stats::coef(causalaug::fit_augmented(rows, task_learner, y ~ x)), pid = Sys.getpid())
+        fit <- causalaug::fit_augmented(rows, task_learner, y ~ factor(x > 0))
+        c(stats::coef(fit), stats::coef(task_model()), pid = Sys.getpid())
       }
     )
   })
   user <- eval(workspace, globalenv())
-  withr::defer(rm(list = ls(globalenv(), pattern = "^task_"), envir = globalenv()))
+  withr::defer(rm(list = ls(globalenv(), pattern = "task_"), envir = globalenv()))
   register_learner(user$learner, weights = "w")
+  withr::local_options(contrasts = c("contr.sum", "contr.poly"))
   run <- function() {
     withr::local_seed(1)
     expect_warning(boot <- boot_augmented(real, user$augment, user$statistic, 20), "too large")
-    cv <- cv_augmented(real, list(user$augment), lm, user$formula, folds = 3)
+    cv <- cv_augmented(real, list(user$augment), list(lm, user$model), user$formula, folds = 3)
     list(
-      same = list(boot$replicates[, 1:2], boot$failures, cv$results, coef(cv$fit), runif(1)),
+      same = list(boot$replicates[, 1:3], boot$failures, cv$results, coef(cv$fit), runif(1)),
       processes = unique(stats::na.omit(boot$replicates[, "pid"]))
     )
   }
@@ -42,6 +47,8 @@ test_that("two workers give the sequential result, with workspace objects and ad
   withr::defer(future::plan(before))
   parallel <- run()
   expect_identical(parallel$same, sequential$same)
+  contrasts <- parallel::clusterCall(cluster, getOption, "contrasts")
+  expect_equal(contrasts[[1]][[1]], "contr.treatment")
   expect_length(setdiff(parallel$processes, Sys.getpid()), 2)
 })
 

@@ -29,7 +29,7 @@ test_that("dates, times, counts and one-column matrices keep their class", {
 
 test_that("a target's column may be constant, two-valued or whole by chance", {
   rows <- transfer(panel, target = transform(panel[1:6, ], a = 1, b = c(0, 2)))
-  expect_gt(min(sapply(rows[2:3], function(x) length(unique(x)))), 100)
+  expect_gt(min(sapply(as.list(rows)[2:3], function(x) length(unique(x)))), 100)
   expect_equal(mean(rows$a), 1, tolerance = 0.3)
 })
 

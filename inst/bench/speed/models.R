@@ -66,7 +66,8 @@ model_jobs <- list(
     list(
       ours = function() ggplot2::ggplot_build(ggplot2::autoplot(rows)),
       peer = function() {
-        long <- cbind(utils::stack(rows[1:4]), w = rows$.weight, real = seq_len(nrow(rows)) <= 30)
+        long <- utils::stack(as.list(rows)[1:4])
+        long <- cbind(long, w = rows$.weight, real = seq_len(nrow(rows)) <= 30)
         mapping <- ggplot2::aes(!!!rlang::syms(c(x = "values", weight = "w", fill = "real")))
         ggplot2::ggplot_build(
           ggplot2::ggplot(long, mapping) +

@@ -1,0 +1,50 @@
+# dplyr's verbs on augmented rows. dplyr insists that `[` returns only the columns asked for, so
+# each verb runs on unmarked rows, and the weights and marks are put back afterwards.
+
+# nolint start: object_name_linter.
+
+#' @rawNamespace S3method(dplyr::select, augmented, keep_rows)
+#' @rawNamespace S3method(dplyr::mutate, augmented, keep_rows)
+#' @rawNamespace S3method(dplyr::transmute, augmented, keep_rows)
+#' @rawNamespace S3method(dplyr::relocate, augmented, keep_rows)
+#' @rawNamespace S3method(dplyr::group_by, augmented, keep_rows)
+#' @rawNamespace S3method(dplyr::ungroup, augmented, keep_rows)
+#' @rawNamespace S3method(dplyr::rowwise, augmented, keep_rows)
+#' @rawNamespace S3method(dplyr::dplyr_col_modify, augmented, keep_rows)
+keep_rows <- function(...) {
+  verb <- getExportedValue("dplyr", .Generic)
+  run <- function(.data, ...) stick_weights(verb(unmark_rows(.data), ...), .data)
+  run(...)
+}
+
+#' @rawNamespace S3method(dplyr::dplyr_row_slice, augmented)
+dplyr_row_slice.augmented <- function(data, i, ...) {
+  remark_rows(dplyr::dplyr_row_slice(unmark_rows(data), i, ...), data, seq_len(nrow(data))[i])
+}
+
+# A summary of the rows is an ordinary table.
+#' @rawNamespace S3method(dplyr::summarise, augmented, leave_rows)
+#' @rawNamespace S3method(dplyr::count, augmented, leave_rows)
+#' @rawNamespace S3method(dplyr::distinct, augmented, leave_rows)
+leave_rows <- function(...) {
+  verb <- getExportedValue("dplyr", .Generic)
+  run <- function(.data, ...) verb(unmark_rows(.data), ...)
+  run(...)
+}
+
+# Joins and bindings do not say where their rows came from.
+#' @rawNamespace S3method(dplyr::dplyr_reconstruct, augmented)
+dplyr_reconstruct.augmented <- function(data, template) {
+  restore_marks(dplyr::dplyr_reconstruct(data, unmark_rows(template)), template)
+}
+
+#' @rawNamespace S3method(vctrs::vec_restore, augmented)
+vec_restore.augmented <- function(x, to, ...) {
+  restore_marks(vctrs::vec_restore(x, unmark_rows(to)), to)
+}
+
+# nolint end
+
+restore_marks <- function(x, source) {
+  if (".weight" %in% setdiff(names(source), names(x))) x else remark_rows(x, source, NULL)
+}

@@ -1,0 +1,118 @@
+# What a guarded model shows. The learner's own method runs where it is open; otherwise these give
+# the estimates, and whatever else is.
+
+#' @export
+print.augmented_fit <- function(x, ...) {
+  if (is_open(x, "print")) {
+    return(NextMethod())
+  }
+  kind <- grep("^augmented_", class(unseal(x)), value = TRUE, invert = TRUE)[[1L]]
+  cat("A <", kind, "> model of ", format_real_rows(x), ", augmented\n", sep = "")
+  estimates <- plain_estimates(x)
+  if (length(estimates)) {
+    cat("\nCoefficients:\n")
+    print(estimates, digits = 4L)
+  }
+  cat("\nUse boot_augmented() for uncertainty, and cv_augmented() for test error.\n")
+  invisible(x)
+}
+
+format_real_rows <- function(model) {
+  paste(format(guard_of(model)$n, digits = 4L), "real rows")
+}
+
+# NULL for a model that has no vector of coefficients.
+plain_estimates <- function(model) {
+  estimates <- tryCatch(model_estimates(model), error = function(error) NULL)
+  if (is.numeric(estimates) && !is_inference_table(estimates)) estimates
+}
+
+wald_table <- function(model) {
+  errors <- sqrt(diag(as.matrix(stats::vcov(model))))
+  estimates <- model_estimates(model)
+  errors <- errors[names(estimates)]
+  df <- if (is_open(model, "df.residual")) stats::df.residual(model) else Inf
+  letter <- if (is.finite(df)) "t" else "z"
+  ratio <- estimates / errors
+  table <- cbind(estimates, errors, ratio, 2 * stats::pt(-abs(ratio), df))
+  colnames(table) <- c("Estimate", "Std. Error", sprintf(c("%s value", "Pr(>|%s|)"), letter))
+  table
+}
+
+#' @export
+summary.augmented_fit <- function(object, ...) {
+  result <- if (is_open(object, "summary")) {
+    NextMethod()
+  } else if (is_open(object, "vcov")) {
+    structure(list(coefficients = wald_table(object)), class = "summary_augmented_wald")
+  } else {
+    refuse_row_count("`summary()` of this model")
+  }
+  # Some summaries are the model itself, with more in it.
+  if (inherits(result, "augmented_fit") || !is_open(object, "vcov")) {
+    return(result)
+  }
+  attr(result, "real_rows") <- format_real_rows(object)
+  prepend_class(result, "summary.augmented_fit")
+}
+
+#' @export
+print.summary_augmented_wald <- function(x, ...) {
+  stats::printCoefmat(x$coefficients, ...)
+  cat("\n")
+  invisible(x)
+}
+
+#' @export
+print.summary.augmented_fit <- function(x, ...) {
+  NextMethod()
+  cat(
+    "Standard errors are those of ", attr(x, "real_rows"), ", ",
+    "and ignore how the synthetic rows\nwere made. boot_augmented() takes that into account.\n",
+    sep = ""
+  )
+  invisible(x)
+}
+
+# broom warns that it has not checked subclasses. The tests here do.
+#' @importFrom generics tidy
+#' @export
+tidy.augmented_fit <- function(x, ...) {
+  if (is_open(x, "tidy")) muffle_matching(NextMethod(), "broom team") else tidy_estimates(x, ...)
+}
+
+tidy_estimates <- function(x, conf.int = FALSE, conf.level = 0.95, ...) { # nolint
+  estimates <- plain_estimates(x)
+  if (is.null(names(estimates))) cli::cli_abort("This model has no table of coefficients.")
+  columns <- list(term = names(estimates), estimate = estimates)
+  if (is_open(x, "vcov")) {
+    columns[c("std.error", "statistic", "p.value")] <- as.data.frame(wald_table(x))[-1L]
+  }
+  if (conf.int) {
+    limits <- stats::confint(x, level = conf.level)[names(estimates), , drop = FALSE]
+    columns[c("conf.low", "conf.high")] <- as.data.frame(limits)
+  }
+  new_frame(lapply(columns, unname))
+}
+
+#' @export
+generics::glance
+
+#' @importFrom generics glance
+#' @export
+glance.augmented_fit <- function(x, ...) {
+  if (is_open(x, "glance")) {
+    return(muffle_matching(NextMethod(), "broom team"))
+  }
+  criteria <- if (is_open(x, "logLik")) {
+    list(logLik = as.double(stats::logLik(x)), AIC = stats::AIC(x), BIC = stats::BIC(x))
+  }
+  new_frame(c(criteria, list(nobs = stats::nobs(x))))
+}
+
+#' @importFrom stats logLik
+#' @export
+logLik.augmented_fit <- function(object, ...) {
+  if (!is_open(object, "logLik")) refuse_row_count("The likelihood of this model")
+  structure(NextMethod(), nobs = stats::nobs(object))
+}

@@ -1,0 +1,142 @@
+# Learners that regularise by counting rows. Each correction makes one that is given many light rows
+# behave as it would with effective_size() whole ones.
+
+# rpart derives one size from another, by rules that differ between versions, so it is asked.
+adjust_rpart <- function(args, job) {
+  own <- names(args) %in% c("control", names(formals(rpart::rpart.control)))
+  probe <- list(y ~ x, data.frame(x = 1:2, y = 1:2))
+  control <- do.call(rpart::rpart, c(probe, args[own]))$control
+  sizes <- c("minsplit", "minbucket")
+  inflation <- job$rows / effective_size(job)
+  control[sizes] <- lapply(control[sizes], function(size) round(size * inflation))
+  control$xval <- 0L
+  c(args[!own], list(control = control))
+}
+
+# A node's size is shown as the number of real rows that it stands for.
+finish_rpart <- function(model, job) {
+  share <- model$frame$wt[[1L]] / model$frame$n[[1L]]
+  if (!is.null(model$splits)) {
+    model$splits[, "count"] <- ceiling(model$splits[, "count"] * share - 1e-6)
+  }
+  model$frame$n <- pmax(as.integer(round(model$frame$wt)), 1L)
+  guard_model(model, job, c("print", "summary"))
+}
+
+# Both forests' formula methods break on names such as `my var`; their x and y arguments do not.
+fit_forest <- function(adapter, job) {
+  variables <- all.vars(job$formula)
+  if (identical(variables, make.names(variables))) {
+    return(fit_formula(adapter, job))
+  }
+  terms <- lapply(attr(stats::terms(job$formula), "term.labels"), str2lang)
+  if (!all(vapply(terms, is.name, NA))) {
+    return(fit_formula(adapter, job))
+  }
+  x <- job$data[vapply(terms, as.character, "")]
+  call_learner(adapter, job, list(x = x, y = outcome_values(job$formula, job$data)))
+}
+
+adjust_ranger <- function(args, job) {
+  refuse_options(
+    importance = !args[["importance"]] %in% c("none", "impurity"), holdout = args[["holdout"]],
+    local.importance = args[["local.importance"]]
+  )
+  fraction <- args[["sample.fraction"]] %||% if (isFALSE(args[["replace"]])) 0.632 else 1
+  # ranger rounds the number of draws down.
+  args$sample.fraction <- pmin((floor(fraction * effective_size(job)) + 0.5) / job$rows, 1)
+  args$oob.error <- FALSE
+  args
+}
+
+adjust_random_forest <- function(args, job) {
+  refuse_options(
+    importance = args[["importance"]], localImp = args[["localImp"]],
+    corr.bias = args[["corr.bias"]], do.trace = args[["do.trace"]] > 0
+  )
+  fraction <- if (isFALSE(args[["replace"]])) 0.632 else 1
+  with_defaults(args, sampsize = ceiling(fraction * effective_size(job)))
+}
+
+# randomForest() would drop incomplete rows and keep their weights.
+fit_random_forest <- function(adapter, job) {
+  if (!is.null(job$weights) && !is.null(job$args[["na.action"]])) {
+    frame <- stats::model.frame(job$formula, job$data, na.action = job$args$na.action)
+    kept <- setdiff(seq_len(job$rows), attr(frame, "na.action"))
+    job[c("data", "weights")] <- list(take_rows(job$data, kept), job$weights[kept])
+  }
+  fit_forest(adapter, job)
+}
+
+# A row that is out of the bag has relatives in it, so these figures would flatter the forest.
+finish_forest <- function(model, job) {
+  for (name in c("mse", "rsq", "err.rate", "confusion", "prediction.error", "r.squared")) {
+    if (!is.null(model[[name]])) model[[name]][] <- NA
+  }
+  hidden <- c("predicted", "votes", "predictions", "random.node.values.oob")
+  model[intersect(hidden, names(model))] <- NULL
+  n <- complete_weight(job)
+  if (!is.null(model[["num.samples"]])) model$num.samples <- round(n)
+  guard_model(model, job, "print", hidden, n)
+}
+
+adjust_gbm <- function(args, job) {
+  refuse_options(cv.folds = args[["cv.folds"]] > 1, train.fraction = args[["train.fraction"]] < 1)
+  size <- args[["n.minobsinnode"]] %||% 10
+  args$n.minobsinnode <- round(size * job$rows / effective_size(job))
+  args
+}
+
+# gbm() takes two classes only as 0 and 1.
+fit_gbm <- function(adapter, job) {
+  outcome <- outcome_values(job$formula, job$data)
+  two_classes <- is.logical(outcome) || nlevels(outcome) == 2L
+  if (two_classes && !identical(job$args[["distribution"]], "multinomial")) {
+    first <- as.integer(is.factor(outcome))
+    job$formula[[2L]] <- bquote(as.integer(.(job$formula[[2L]])) - .(first))
+    job$args <- with_defaults(job$args, distribution = "bernoulli")
+  }
+  fit_formula(adapter, job)
+}
+
+finish_gbm <- function(model, job) {
+  model$oobag.improve <- NULL
+  guard_model(model, job, "summary", hidden = c("oobag.improve", "cv.error"))
+}
+
+# earth() prunes by generalised cross-validation, which charges 1 + penalty / 2 rows for a term, and
+# keeps knots a number of rows apart (Friedman 1991, equations 43 and 45).
+adjust_earth <- function(args, size, rows, columns) {
+  refuse_options(
+    nfold = args[["nfold"]] > 1, pmethod = args[["pmethod"]] == "cv",
+    varmod.method = args[["varmod.method"]] != "none"
+  )
+  if (rows <= size) {
+    return(args)
+  }
+  penalty <- args[["penalty"]] %||% if (isTRUE(args[["degree"]] > 1)) 3 else 2
+  if (penalty >= 0) args$penalty <- (2 + penalty) * (rows - 1) / max(size - 1, 1) - 2
+  spans <- c(
+    minspan = floor(-log2(-log(0.95) / (columns * size)) / 2.5),
+    endspan = floor(3 - log2(0.05 / columns))
+  )
+  for (name in names(spans)) {
+    span <- args[[name]] %||% 0
+    if (span >= 0) args[[name]] <- round((if (span > 0) span else spans[[name]]) * rows / size)
+  }
+  args
+}
+
+# With weights, earth() takes time that grows with the square of the rows. So it gets the smallest
+# resample in which the lightest distinct row is due a place.
+fit_earth <- function(adapter, job) {
+  if (job$synthetic) {
+    merged <- merge_job(job)
+    rows <- min(job$rows, ceiling(snap_to_whole(job$n / min(merged$weights))))
+    columns <- ncol(stats::model.matrix(job$formula, merged$data)) - 1L
+    job$args <- adjust_earth(job$args, effective_size(job), rows, columns)
+    job$data <- take_rows(merged$data, systematic_sample(merged$weights, rows))
+    job["weights"] <- list(NULL)
+  }
+  fit_formula(adapter, job)
+}
