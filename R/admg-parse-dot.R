@@ -159,7 +159,9 @@ parse_path <- function(parser, defaults, depth) {
     ends[length(ends) + 1L] <- list(parse_end(parser, defaults, depth))
   }
   own <- parse_attributes(parser, if (!length(arrows)) node_flags)
-  if (!parser$dot && depth == 0L) check_path_end(parser, first, !length(arrows) && !length(own))
+  if (parser$at == first + 1L) check_lone_name(parser, first, depth)
+  # Plain arrows have no reason to put two paths side by side.
+  if (parser$language == "arrows" && depth == 0L) check_apart(parser, parser$at - 1L)
   for (i in seq_along(arrows)) {
     add_edges(parser, ends[[i]], ends[[i + 1L]], arrows[[i]], defaults$edge, own)
   }
@@ -169,25 +171,32 @@ parse_path <- function(parser, defaults, depth) {
   unlist(ends)
 }
 
-# `x -> home value` may hold one name or two, and `a, b -> c` one edge or two.
-check_path_end <- function(parser, first, lone) {
-  at <- parser$at
-  touching <- parser$type[[at - 1L]] == "name" && parser$line[[at - 1L]] == parser$line[[at]]
-  if (parser$language == "arrows" && touching && peek(parser) == "name") {
-    problem <- sprintf("`%s %s` has no arrow", parser$word[[at - 1L]], parser$word[[at]])
-    abort_token(parser, at, problem, quoting_hint)
-  }
-  if (lone && "," %in% parser$type[c(first - 1L, at)] && beside_path(parser, first)) {
+# The language has an answer, but the writer of `x -> home value` may have meant one name, and of
+# `a, b -> c` two edges.
+check_lone_name <- function(parser, at, depth) {
+  is_type <- function(offset, type) identical(parser$type[max(at + offset, 0L)], type)
+  if (is_type(-2L, "arrow")) check_apart(parser, at - 1L)
+  # A run of names before a path is a list of nodes.
+  if (is_type(2L, "arrow") && !touches_next(parser, at - 1L)) check_apart(parser, at)
+  tied <- vapply(c(-1L, 1L), function(side) is_type(side, ",") && is_type(3L * side, "arrow"), NA)
+  if (any(tied) && depth == 0L) {
     abort_token(
-      parser, first, sprintf("`%s` stands alone beside a comma", parser$word[[first]]),
+      parser, at, sprintf("`%s` stands alone beside a comma", parser$word[[at]]),
       "Write `{a b} -> c` for two edges, or `a; b -> c` for one."
     )
   }
 }
 
-# Whether commas tie the name at this token to a path.
-beside_path <- function(parser, at) {
-  "arrow" %in% parser$type[pmax(at + c(-3L, 3L), 0L)]
+# Whether this token and the next are names on one line.
+touches_next <- function(parser, at) {
+  at > 0L && all(parser$type[at + 0:1] == "name") && parser$line[[at]] == parser$line[[at + 1L]]
+}
+
+check_apart <- function(parser, at) {
+  if (touches_next(parser, at)) {
+    problem <- sprintf("`%s %s` has no arrow", parser$word[[at]], parser$word[[at + 1L]])
+    abort_token(parser, at, problem, quoting_hint)
+  }
 }
 
 parse_end <- function(parser, defaults, depth) {

@@ -8,7 +8,7 @@ edge_layouts <- list(
 # Each spelling's index in `edge_types`; negative where the arrow points from `to` to `from`.
 arrow_kinds <- c(
   "->" = 1L, "<-" = -1L, "<->" = 2L, "--" = 3L, "-" = 3L, "o->" = 4L, "<-o" = -4L, "o-o" = 5L,
-  directed = 1L, bidirected = 2L, undirected = 3L
+  directed = 1L, bidirected = 2L, undirected = 3L, forward = 1L, back = -1L, both = 2L
 )
 
 read_edge_list <- function(x, call) {
@@ -104,7 +104,7 @@ find_edge_columns <- function(x, call) {
     ), call = call)
   }
   others <- seq_along(x)[-ends]
-  arrows <- others[header[others] %in% c("type", "e", "direction")]
+  arrows <- others[header[others] %in% c("type", "e", "direction", "dir")]
   if (length(arrows) != 1L) {
     # Arrows under another heading must not be lost.
     arrows <- others[vapply(x[others], has_arrows, NA)]

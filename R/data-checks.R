@@ -27,6 +27,8 @@ read_key <- function(data, name, call, ordered = FALSE) {
   if (has_copy_marks(data)) {
     return(x)
   }
+  # A row of totals belongs to no group.
+  if (anyNA(unclass(x))) check_sums(Filter(function(column) NCOL(column) == 1L, data), call)
   hint <- "If the column is right as it is, number its groups from 1."
   if (is.character(x) || is.factor(x)) {
     labels <- text_labels(x)

@@ -145,6 +145,8 @@ test_that("a domain column is checked, and empty rows are skipped", {
   expect_error(learn(relabel("")), "missing values")
   totals <- aggregate(panel[-1], gasoline["year"], sum)[-1]
   expect_error(learn(rbind(panel, cbind(country = "Total", totals))), "rows of totals")
+  unnamed <- data.frame(country = NA, t(colSums(panel[-1])))
+  expect_error(learn(rbind(panel, unnamed)), "row of totals")
   padded <- panel
   padded[nrow(panel) + 1:2, ] <- NA
   expect_identical(to_components(learn(padded), panel), to_components(learn(panel), panel))

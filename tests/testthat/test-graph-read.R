@@ -12,6 +12,7 @@ test_that("edge lists come in several layouts", {
   expect_identical(as_admg(as.data.frame(lapply(edges, factor))), as_admg(edges))
   expect_identical(as_admg(cbind(edges[1:2], Bidirected = c(FALSE, TRUE))), as_admg(edges))
   expect_edges(as_admg(rbind(c("a", "b"), c("b", "c"))), "a -> b", "b -> c")
+  expect_identical(as_admg(cbind(edges[1:2], dir = c("forward", "both"))), as_admg(edges))
   expect_edges(as_admg(cbind(to = "a", from = "b")), "b -> a")
   expect_identical(admg_nodes(as_admg(edges, nodes = c("z", "c"))), c("z", "c", "a", "b"))
 })

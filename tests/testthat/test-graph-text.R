@@ -42,6 +42,10 @@ test_that("no part of a name is lost", {
     expect_error(as_admg(paste("y ~", name)), "Can't read line")
   }
   expect_identical(admg_nodes("y ~ `home value` + intercept"), c("home value", "y", "intercept"))
+  for (text in c("dag { x -> home value }", "digraph { home value -> y }")) {
+    expect_refused(text, "`home value`")
+  }
+  expect_edges(as_admg("dag { x y z x -> y y -> w }"), "x -> y", "y -> w")
   expect_refused("dag { x -> social-trust }", "-trust")
   expect_refused("digraph { x -> social:trust }", ":")
   expect_error(as_admg(y ~ social - trust), "backticks")
