@@ -1,8 +1,17 @@
 # The one check for columns that are valid R but almost surely not what the user meant.
 #
 # It only refuses, and never alters. Declaring a column in `types` lifts every refusal but that of
-# its magnitude. Rows that are marked as resampled come from a table that has been checked, and are
-# not checked again: by chance they might look suspect where the table does not.
+# its magnitude. Bootstrap samples and folds are left to the check of their whole table: by chance
+# they might look suspect where it does not.
+
+is_resample <- function(data) {
+  has_copy_marks(data) || isTRUE(getOption("causalaug.in_fold"))
+}
+
+# Holds until the caller returns. A fold cannot carry a sample's marks, which change how it is used.
+local_fold <- function(frame = caller_env()) {
+  rlang::local_options(causalaug.in_fold = TRUE, .frame = frame)
+}
 
 # `known` is the column's entry in a model's blueprint, if it has one. conform_column() then
 # compares its class and levels, which leaves only numbers beyond the known range to check.
@@ -24,7 +33,7 @@ check_column <- function(x, name, call, known = NULL) {
 # `ordered`. Blanks and declared missing codes come back as NA.
 read_key <- function(data, name, call, ordered = FALSE) {
   x <- accept_column(.subset2(data, name), name, call)
-  if (has_copy_marks(data)) {
+  if (is_resample(data)) {
     return(x)
   }
   # A row of totals belongs to no group.

@@ -13,7 +13,7 @@ prepare_table <- function(data, columns = NULL, weights = NULL, types = NULL,
 
   frame <- .subset(data, columns)
   for (j in seq_along(frame)) frame[[j]] <- accept_column(frame[[j]], columns[[j]], call)
-  unchecked <- if (!has_copy_marks(data)) columns[!columns %in% names(types)]
+  unchecked <- if (!is_resample(data)) columns[!columns %in% names(types)]
   # A row of totals often has blanks, which are not the cause to name.
   check_no_totals(frame[unchecked], data, names(types), call)
   rows <- usable_rows(frame, row_weights, na_action, data, call)

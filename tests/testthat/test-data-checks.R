@@ -169,4 +169,10 @@ test_that("a resample is not refused for what chance made of it", {
   rows <- c(1:3, 5:7, 41, 42)
   expect_error(prepare_table(data[rows, "age", drop = FALSE]), "code for a")
   expect_identical(prepare_table(mark_copies(data[rows, ], rows))$values[, "age"], data$age[rows])
+  in_fold <- function() {
+    local_fold()
+    prepare_table(data[rows, ])
+  }
+  expect_identical(in_fold()$values[, "age"], data$age[rows])
+  expect_error(prepare_table(data[rows, ]), "code for a")
 })
