@@ -4,7 +4,8 @@
 # product of two residuals is tested for a zero mean, and a weighted Bonferroni bound joins those
 # tests. The regression need be right for only one of the two variables.
 
-# Returns function(to, from, given), which gives a log p-value for each name in `from`.
+# Returns function(to, from, given), which gives a log p-value for each name in `from`, and as the
+# attribute `freedom` how many rows the regression leaves.
 new_independence_tester <- function(table, call) {
   rows <- nrow(table$values)
   variables <- lapply(rlang::set_names(colnames(table$values)), function(name) {
@@ -14,14 +15,16 @@ new_independence_tester <- function(table, call) {
   function(to, from, given) {
     width <- sum(vapply(variables[given], `[[`, 0, "width"))
     if (rows - width < 6) {
-      return(rep(NA_real_, length(from)))
+      return(structure(rep(NA_real_, length(from)), freedom = NA_real_))
     }
     most <- min(limits$pillow, floor(limits$cells / rows))
     if (width > most) abort_limit("A test is given", width, most, "columns", call)
-    space <- orthonormal_basis(given_basis(variables[given], rows) * root_weight)
+    shapes <- found_shapes(variables[[to]], variables[given], table$weights)
+    space <- orthonormal_basis(cbind(given_basis(variables[given], rows), shapes) * root_weight)
     effect <- fit_effect(variables[[to]], space, root_weight)
     others <- lapply(variables[from], `[[`, "features")
-    test_products(effect$features, others, effect$space, root_weight)
+    log_p <- test_products(effect$features, others, effect$space, root_weight)
+    structure(log_p, freedom = kish_size(table$weights) * (1 - ncol(effect$space) / rows))
   }
 }
 
@@ -92,6 +95,20 @@ given_basis <- function(given, rows) {
   pairs <- which(outer(owner, owner, "<"), arr.ind = TRUE) + 1L
   products <- if (nrow(pairs) <= room) basis[, pairs[, 1]] * basis[, pairs[, 2]]
   do.call(cbind, c(list(basis, products, cell_basis(given, room - nrow(pairs))), unname(curves)))
+}
+
+# Steps and products that the effect shows. No fixed basis of smooth curves follows a step, and what
+# it leaves of a step that two variables share would pass for dependence.
+found_shapes <- function(effect, given, weights) {
+  if (!length(given)) {
+    return(NULL)
+  }
+  table <- list(values = sapply(given, function(x) x$values %||% x$codes), weights = weights)
+  levels <- vapply(given, function(x) if (is.null(x$codes)) 0L else as.integer(x$width) + 1L, 0L)
+  targets <- cbind(effect$values %||% effect$features$x)
+  do.call(cbind, lapply(seq_len(min(ncol(targets), 4L)), function(k) {
+    .Call(C_find_shapes, table, levels, targets[, k], 6)
+  }))
 }
 
 # The square, then cosines of the rank, which follow any smooth curve and ignore outliers.

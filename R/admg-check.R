@@ -9,8 +9,8 @@
 #' give a suggested edge's direction: it may also be the reverse, or bidirected.
 #'
 #' The test correlates what is left of two variables after flexible regressions on the given ones.
-#' It works for any column type, and sees monotone and U-shaped effects and changes of spread. It
-#' can miss an effect that is purely an interaction. It takes rows to be independent, so use real
+#' It works for any column type, and allows for steps in the given variables, and sees monotone and
+#' U-shaped effects and changes of spread. It can miss an effect that is purely an interaction. It takes rows to be independent, so use real
 #' rows, and not a panel's repeated measures. With few rows it has little power: a graph that is
 #' not contradicted may still be wrong.
 #'
@@ -23,8 +23,9 @@
 #' @param ... Not used.
 #' @return A data frame of class `graph_check` with a row for each claim, strongest evidence first:
 #'   `from` and `to` are independent `given` these nodes; `p_value`; `p_adjusted`; `contradicted`
-#'   (`p_adjusted` is at most `alpha`); and `suggested`. A claim with too few rows for its given
-#'   nodes has the p-value `NA`.
+#'   (`p_adjusted` is at most `alpha`); `suggested`; and `detectable`, the partial correlation of a
+#'   straight-line effect that the test would find four times in five. A claim with too few rows for
+#'   its given nodes has the p-value `NA`.
 #' @references Shah, R. D. and Peters, J. (2020). The hardness of conditional independence testing
 #'   and the generalised covariance measure. *Annals of Statistics*, 48, 1514-1538.
 #' @examples
@@ -48,7 +49,9 @@ check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
   gather <- function(f) unlist(lapply(claims, f), use.names = FALSE)
   group <- rep(seq_along(claims), gather(function(claim) length(claim$from)))
 
-  log_p <- as.double(gather(function(claim) tester(claim$to, claim$from, claim$given)))
+  tests <- lapply(claims, function(claim) tester(claim$to, claim$from, claim$given))
+  log_p <- as.double(unlist(tests))
+  freedom <- vapply(tests, attr, 0, "freedom")[group]
   adjusted <- stats::p.adjust(exp(log_p), "holm")
   contradicted <- !is.na(adjusted) & adjusted <= alpha
   result <- list(
@@ -56,7 +59,8 @@ check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
     to = as.character(gather(function(claim) claim$to))[group],
     given = as.character(gather(function(claim) toString(claim$given)))[group],
     p_value = exp(log_p), p_adjusted = adjusted, contradicted = contradicted,
-    suggested = logical(length(group))
+    suggested = logical(length(group)),
+    detectable = detectable_correlation(freedom, alpha / max(sum(!is.na(log_p)), 1))
   )
   # Holm's last cut-off.
   cutoff <- log(alpha / (sum(!is.na(log_p)) - sum(contradicted) + 1))
@@ -67,6 +71,13 @@ check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
   }
   result <- new_frame(lapply(result, `[`, order(log_p)))
   structure(result, alpha = alpha, shape = dim(result), class = c("graph_check", "data.frame"))
+}
+
+# The partial correlation that a test at `level` finds four times in five. Monotone effects get 0.8 of
+# the level on each side, and a t test on ranks with the larger of two variances needs a little more.
+detectable_correlation <- function(freedom, level) {
+  freedom <- pmax(freedom - 1, 1)
+  tanh(1.04 * (stats::qt(0.64 * level / 2, freedom, lower.tail = FALSE) + stats::qnorm(0.8)) / sqrt(freedom))
 }
 
 # Claims that `to` is independent of each of `from`, given `given`. They cover every pair of nodes
@@ -135,6 +146,12 @@ print.graph_check <- function(x, ...) {
       vapply(edges$p_adjusted, format.pval, "", digits = 2L)
     ),
     if (explained > 0L) "as.data.frame() lists the other contradictions too.",
+    if (tested > sum(x$contradicted)) {
+      strwrap(sprintf(
+        "A missing edge would show four times in five at a partial correlation of %.2f. %s",
+        stats::median(x$detectable, na.rm = TRUE), "Weaker ones may well go unseen."
+      ))
+    },
     if (tested < nrow(x)) sprintf("%d more could not be tested on so few rows.", nrow(x) - tested)
   ))
   invisible(x)

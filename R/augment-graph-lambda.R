@@ -1,16 +1,33 @@
-# The default weight of the synthetic rows; src/core/model/blend.h says how it is lowered.
+# The default share of the weight that synthetic rows get.
 
-# A list of `lambda` and, if it was lowered, a `note`. The first `real_rows` rows are real.
-choose_lambda <- function(table, synthetic, real_rows) {
+lambda_settings <- list(
+  # Rows and columns in which nearest neighbours are sought, and batches of synthetic rows.
+  rows = 200L, columns = 100L, batches = 4L,
+  # This much diffuseness beyond chance halves the share, which goes no lower than `least` for it.
+  halving = 0.05, least = 0.15
+)
+
+# The share is lowered where real rows are nearer to each other than to synthetic ones, as when they
+# lie in clusters or on curves that the nodes miss. `columns` starts with `skipped` real rows.
+default_lambda <- function(table, columns, skipped) {
   highest <- starting_lambda(nrow(table$values))
-  columns <- which(!blueprint_types(table$blueprint) %in% c("categorical", "constant"))
-  columns <- columns[seq_along(columns) <= core$max_blend_columns] - 1L
-  chosen <- .Call(C_choose_lambda, table, columns, synthetic, real_rows, highest)
-  list(lambda = chosen[[1L]], note = sprintf(
-    "Lambda was lowered from %g because the synthetic rows misstate how `%s` relates to the %s",
-    highest, names(table$blueprint)[chosen[[2L]]],
-    "other columns. The graph may lack an edge: see check_graph()."
-  ))
+  values <- complete_table(table)$values
+  used <- which(!blueprint_types(table$blueprint) %in% c("categorical", "constant"))
+  used <- utils::head(used, lambda_settings$columns)
+  count <- min(nrow(values), lambda_settings$rows)
+  batches <- min((length(columns[[1L]]) - skipped) %/% max(count - 1L, 1L), lambda_settings$batches)
+  if (length(used) < 2L || count < length(used) + 5L || batches == 0L) {
+    return(highest)
+  }
+  real <- values[evenly_spaced(nrow(values), count), used, drop = FALSE]
+  picked <- skipped + evenly_spaced(length(columns[[1L]]) - skipped, batches * (count - 1L))
+  made <- vapply(columns[used], `[`, numeric(length(picked)), picked)
+  centre <- colMeans(real)
+  spread <- sqrt(colMeans((real - rep(centre, each = count))^2))
+  standardise <- function(x) t((t(x) - centre) * ifelse(spread > 0, 1 / spread, 0))
+  excess <- .Call(C_diffuseness, standardise(real), standardise(made)) - 0.2 / sqrt(count)
+  lowered <- round(highest / (1 + max(excess, 0) / lambda_settings$halving), 2L)
+  min(max(lowered, lambda_settings$least), highest)
 }
 
 # The conditionals' bias stays as real rows are added, while the noise that they remove falls. A

@@ -7,12 +7,12 @@ sample_models <- function(table, models, size, lambda, threads, call) {
   columns <- stack_columns(lapply(seq_along(models), function(k) {
     draw_rows(models[[k]], sizes[[k]], if (k == 1L) real, threads, call)
   }))
-  choice <- list(lambda = lambda)
-  if (is.null(lambda)) choice <- choose_lambda(merge_copied_rows(table), columns, nrow(real))
+  lambda <- lambda %||% default_lambda(merge_copied_rows(table), columns, nrow(real))
+  notes <- lapply(models, function(x) describe_restored(x$restored, names(x$nodes)))
   rules <- lapply(models, function(x) describe_rules(x$constraints, x$rules, x$blueprint))
-  list(columns = columns, lambda = choice$lambda, info = list(
+  list(columns = columns, lambda = lambda, info = list(
     method = "sampled from fitted conditionals", models = pool_words(lapply(models, describe_nodes)),
-    rules = unique(unlist(rules)), notes = choice$note
+    rules = unique(unlist(rules)), notes = unique(unlist(notes))
   ))
 }
 

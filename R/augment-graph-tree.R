@@ -1,17 +1,16 @@
 # The published algorithm: every combination of observed values, weighted by kernels.
 
-grow_trees <- function(table, graphs, rules, bandwidth_scale, threshold, lambda, call) {
+grow_trees <- function(table, plans, rules, bandwidth_scale, threshold, lambda, call) {
   threshold <- threshold %||% (1e-3 / nrow(table$values))
   bandwidths <- bandwidth_scale * silverman_bandwidths(table)
-  limit <- max_rows(ncol(table$values)) %/% length(graphs)
+  limit <- max_rows(ncol(table$values)) %/% length(plans)
   real <- complete_table(table)$values
-  plans <- lapply(graphs, plan_tree, merge_copied_rows(table), rules)
   trees <- lapply(seq_along(plans), function(k) {
     tree <- grow_tree(plans[[k]], table, bandwidths, threshold, limit, if (k == 1L) real, call)
     drop_broken_rows(tree, plans[[k]]$constraints, rules, table$blueprint, call)
   })
   weight <- unlist(lapply(trees, `[[`, "weight"), use.names = FALSE)
-  mass <- sum(weight) / length(graphs)
+  mass <- sum(weight) / length(plans)
   report_pruning(mass, lambda, call)
   list(
     columns = stack_columns(lapply(trees, `[[`, "columns")), weight = weight, lambda = lambda,

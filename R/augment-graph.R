@@ -71,7 +71,7 @@
 augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL, lambda = NULL,
                           bandwidth_scale = 1e-3, threshold = NULL, threads = NULL,
                           weights = NULL, types = NULL, na_action = c("fail", "drop", "available"),
-                          rules = NULL, counts = NULL) {
+                          rules = NULL, counts = NULL, certain = FALSE) {
   call <- environment()
   method <- rlang::arg_match0(method, c("sample", "tree"))
   na_action <- rlang::arg_match0(na_action, c("fail", "drop", "available"))
@@ -80,6 +80,7 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   if (!is.null(threshold)) threshold <- check_number(threshold, 0, 1)
   bandwidth_scale <- check_number(bandwidth_scale, min = 1e-12, max = 1e12)
   threads <- check_threads(threads)
+  certain <- check_flag(certain)
 
   data <- real_data(data, counts, call)
   models <- given_models(graph, method, types, rules, call)
@@ -91,12 +92,20 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   rules <- check_rules(rules, table, call)
   if (!is.null(models)) table <- recode_table(table, data, models[[1L]]$blueprint, call)
 
-  made <- if (method == "tree") {
-    grow_trees(table, graphs, rules, bandwidth_scale, threshold, lambda %||% 0.5, call)
+  is_untested <- method == "tree" || !is.null(models)
+  if (method == "tree") {
+    plans <- lapply(graphs, plan_tree, merge_copied_rows(table), rules)
+    made <- grow_trees(table, plans, rules, bandwidth_scale, threshold, lambda %||% 0.5, call)
   } else {
-    models <- models %||% lapply(graphs, fit_causal_model, table = table, rules, threads, call)
-    sample_models(table, models, size, lambda, threads, call)
+    models <- models %||% lapply(graphs, fit_causal_model, table = table, rules, certain, threads, call)
+    made <- sample_models(table, models, size, lambda, threads, call)
+    plans <- lapply(models, model_plan)
   }
+  # Calibration must not rest on an independence that these rows contradict.
+  if (is_untested && !certain && !isTRUE(models[[1L]]$certain)) {
+    plans <- lapply(plans, restore_arrows, table, threads)
+  }
+  made$info$calibration <- new_calibration(table, plans, lambda)
   made$info$notes <- c(made$info$notes, graph_notes(graphs, table))
   real <- complete_table(table)$weights
   new_augmented(table$blueprint, made$columns, real, made$weight, made$lambda, made$info)

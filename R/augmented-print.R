@@ -13,8 +13,10 @@
 #' @param n A whole number: how many rows of each kind to show.
 #' @param ... Passed to the data frame's method.
 #' @return `print()` returns `x` invisibly. `summary()` returns a list with `n_real`,
-#'   `n_synthetic`, `lambda`, `method`, `notes`, and `columns`: a data frame of each column's type,
-#'   model, and weighted mean and standard deviation among real and among synthetic rows.
+#'   `n_synthetic`, `lambda`, `method`, `notes`, `rules` and two data frames. `columns` has each
+#'   column's type, model, and weighted mean and standard deviation among real and among synthetic
+#'   rows. `associations` has each pair's correlation among both, largest difference first, for the
+#'   first 100 columns. With unordered categories it is the correlation ratio or Cramer's V.
 #' @name augmented
 #' @examples
 #' rows <- augment_graph(gss[1:100, ], gss_graph)
@@ -53,6 +55,7 @@ summary.augmented <- function(object, ...) {
   }, numeric(4L), USE.NAMES = FALSE)
   columns[c("real_mean", "real_sd", "synthetic_mean", "synthetic_sd")] <- t(moments)
   fields <- info[intersect(c("n_real", "n_synthetic", "lambda", "method", "notes", "rules"), names(info))]
+  fields$associations <- compare_associations(object, columns$column, columns$type, info$weight, synthetic)
   structure(c(fields, list(columns = columns)), class = "summary_augmented")
 }
 
@@ -61,6 +64,12 @@ print.summary_augmented <- function(x, ...) {
   print_description(x, x$columns[1:3])
   cat("\n")
   print(x$columns[-(2:3)], digits = 3L, row.names = FALSE)
+  if (NROW(x$associations)) {
+    cat("\nThe associations that differ most. A graph removes those that it says are chance.\n")
+    shown <- utils::head(x$associations, 8L)
+    shown[c("real", "synthetic")] <- round(shown[c("real", "synthetic")], 2L)
+    print(shown, row.names = FALSE)
+  }
   invisible(x)
 }
 

@@ -50,8 +50,9 @@ set_lambda <- function(x, lambda, call = caller_env()) {
       call = call
     )
   }
+  if (!is.null(info$calibration)) info$calibration$lambda <- lambda
   if (lambda == info$lambda || identical(info$mass, 0)) {
-    return(x)
+    return(structure(x, augmentation = info))
   }
   if (info$lambda %in% c(0, 1)) {
     cli::cli_abort(

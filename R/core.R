@@ -53,7 +53,6 @@ core <- list(
     sigmoidal = 1L,
     polynomial = 2L
   ),
-  max_blend_columns = 100,
   max_columns = 1000,
   max_flow_columns = 100,
   max_hidden = 1024,

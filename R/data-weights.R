@@ -24,3 +24,11 @@ expand_counts <- function(data, counts, call) {
   check_input_size(sum(times), min(length(data), limits$columns), call)
   take_rows(data, rep.int(seq_along(times), times))
 }
+
+# `count` of the numbers up to `total`. Uneven gaps keep them from falling in with a pattern in the
+# rows' order.
+evenly_spaced <- function(total, count) {
+  starts <- floor((0:count) * (total / count))
+  starts[[count + 1L]] <- total
+  1 + starts[-(count + 1L)] + floor(diff(starts) * ((seq_len(count) * 0.618034) %% 1))
+}

@@ -17,6 +17,12 @@
 #' labelled column whose values all have labels is categorical. Numbers stored as text, ids, and
 #' categories that differ only in spaces or letter case are refused, unless declared in `types`.
 #'
+#' @section Arrows that the data demand:
+#' Each omitted arrow is tested, and one that the data plainly demand is restored and named by
+#' `print()`. The rest of the graph stays as you drew it. A right graph of a few variables gets a
+#' needless arrow about once in twenty samples. An omitted effect of under three standard errors
+#' usually goes unseen.
+#'
 #' @section Rules:
 #' Synthetic rows obey the simple rules that every real row obeys, where chance would hardly explain
 #' them: one column at most another, a value that is fixed whenever another column takes some level,
@@ -41,6 +47,7 @@
 #'   them, or `NULL`. Synthetic rows that break one are drawn again.
 #' @param counts A string that names a column saying how many people each row stands for, or `NULL`.
 #'   Each row is repeated that often, so n is the total.
+#' @param certain `TRUE` or `FALSE`: whether to keep the graph even where the data contradict it.
 #' @param threads A whole number of threads. It does not change the result. See
 #'   [causalaug_limits].
 #' @return A [causal_model].
@@ -53,7 +60,7 @@
 #' simulate(model, 5)
 learn_causal_model <- function(data, graph, weights = NULL, types = NULL,
                                na_action = c("fail", "drop", "available"), rules = NULL,
-                               counts = NULL, threads = NULL) {
+                               counts = NULL, certain = FALSE, threads = NULL) {
   call <- environment()
   na_action <- rlang::arg_match0(na_action, c("fail", "drop", "available"))
   threads <- check_threads(threads)
@@ -66,7 +73,8 @@ learn_causal_model <- function(data, graph, weights = NULL, types = NULL,
     ))
   }
   table <- read_nodes(data, graphs[[1L]]$nodes, weights, types, na_action, 5L, call)
-  fit_causal_model(table, graphs[[1L]], check_rules(rules, table, call), threads, call)
+  rules <- check_rules(rules, table, call)
+  fit_causal_model(table, graphs[[1L]], rules, check_flag(certain), threads, call)
 }
 
 # A plain data frame with a row for each person.
@@ -92,21 +100,24 @@ read_nodes <- function(data, nodes, weights, types, na_action, needed, call, kno
   table
 }
 
-fit_causal_model <- function(table, graph, rules, threads, call) {
+fit_causal_model <- function(table, graph, rules, certain, threads, call) {
   n <- nrow(table$values)
-  table <- merge_copied_rows(table)
+  merged <- merge_copied_rows(table)
   names <- names(table$blueprint)
-  plan <- plan_rules(plan_derived(graph, table, call), table, rules)
+  plan <- plan_rules(plan_derived(graph, merged, call), merged, rules)
+  # A bootstrap sample is tested as if its copies were separate rows, as the real sample was.
+  if (!certain) plan <- restore_arrows(plan, table, threads)
   directed <- graph$kind == 1L
   causes <- split(graph$nodes[graph$from[directed]], factor(graph$nodes[graph$to[directed]], names))
   nodes <- Map(
     function(causes, pillow, fit) c(list(causes = causes, pillow = names[pillow + 1L]), fit),
-    causes, plan$pillows[order(plan$order)], fit_nodes(table, plan, threads, call)
+    causes, plan$pillows[order(plan$order)], fit_nodes(merged, plan, threads, call)
   )
   new_causal_model(list(
     blueprint = table$blueprint, graph = graph, nodes = nodes, order = plan$order,
-    derived = plan$derived, constraints = plan$constraints, rules = rules, n = n,
-    data = table[c("values", "weights")]
+    derived = plan$derived, constraints = plan$constraints, rules = rules,
+    restored = plan$restored %||% matrix(0L, 2L, 0L), certain = certain, n = n,
+    data = merged[c("values", "weights")]
   ))
 }
 

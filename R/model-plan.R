@@ -38,9 +38,50 @@ plan_rules <- function(plan, table, rules) {
   for (columns in tied) {
     positions <- sort(match(columns, plan$order))
     for (k in seq_along(positions)[-1L]) {
-      earlier <- plan$order[positions[seq_len(k - 1L)]]
-      plan$pillows[[positions[[k]]]] <- union(plan$pillows[[positions[[k]]]], earlier)
+      plan <- add_arrow(plan, plan$order[positions[seq_len(k - 1L)]], plan$order[[positions[[k]]]])
     }
   }
   plan
+}
+
+# Adds to the pillows the omitted arrows that the data demand, and lists them as `restored`: a matrix
+# with a column for each, of its two ends. A derived column already has its sources.
+restore_arrows <- function(plan, table, threads) {
+  is_tested <- !(seq_along(plan$order) - 1L) %in% rule_columns(plan$derived)
+  found <- .Call(C_restore_arrows, as_evidence(table), plan, as.integer(is_tested), threads)
+  arrows <- rbind(found[found >= 0L], col(found)[found >= 0L] - 1L)
+  for (k in seq_len(ncol(arrows))) plan <- add_arrow(plan, arrows[1L, k], arrows[2L, k])
+  plan$restored <- arrows
+  plan
+}
+
+add_arrow <- function(plan, from, to) {
+  position <- match(to, plan$order)
+  plan$pillows[[position]] <- union(plan$pillows[[position]], from)
+  plan
+}
+
+# The complete rows, as the routines that weigh a graph against them take them.
+as_evidence <- function(table) {
+  table <- complete_table(table)
+  levels <- lengths(lapply(table$blueprint, `[[`, "levels"), use.names = FALSE)
+  list(
+    values = table$values, weights = table$weights, effective_rows = kish_size(table$weights),
+    levels = levels * unname(blueprint_types(table$blueprint) == "categorical")
+  )
+}
+
+describe_restored <- function(restored, names) {
+  if (length(restored)) {
+    arrows <- paste(names[restored[1L, ] + 1L], "->", names[restored[2L, ] + 1L])
+    sprintf(
+      "Restored %s, which the graph omits and the data plainly demand. The data do not give the %s",
+      format_some(arrows), "direction."
+    )
+  }
+}
+
+model_plan <- function(model) {
+  pillows <- lapply(model$nodes, function(node) match(node$pillow, names(model$nodes)) - 1L)
+  list(order = model$order, pillows = pillows[model$order + 1L], derived = model$derived)
 }

@@ -21,7 +21,7 @@
 #' @return `tidy()` gives a data frame with a row for each `variable` and each `input` of it: the
 #'   input's `role`, `slope` and `strength`, and the variable's `explained`. A role is `"cause"`,
 #'   `"hidden common cause"` (the input shares one with the variable, or causes something that does),
-#'   or `"rule"`. `summary()` gives a list of that table as `inputs`, of `variables` (each one's
+#'   `"restored"` or `"rule"`. `summary()` gives a list of that table as `inputs`, of `variables` (each one's
 #'   `type`, `model` and `explained`), and of `rules`.
 #' @name causal_model
 #' @examples
@@ -45,7 +45,7 @@ summary.causal_model <- function(object, ...) {
   structure(class = "summary_causal_model", list(
     n = model$n, variables = variables, inputs = inputs,
     rules = describe_rules(model$constraints, model$rules, model$blueprint),
-    notes = model$graph$note
+    notes = c(model$graph$note, describe_restored(model$restored, names(types)))
   ))
 }
 
@@ -55,10 +55,11 @@ list_inputs <- function(model, measured) {
   parts <- lapply(model$order + 1L, function(j) {
     input <- names[model$nodes[[j]]$members + 1L]
     kind <- 1L + input %in% by_graph[[names[[j]]]] + input %in% model$nodes[[j]]$causes
+    kind[input %in% names[model$restored[1L, model$restored[2L, ] == j - 1L] + 1L]] <- 4L
     list(
       variable = rep(names[[j]], length(input)), input = input,
-      role = c("rule", "hidden common cause", "cause")[kind], slope = measured[[j]]$slopes,
-      strength = measured[[j]]$strengths
+      role = c("rule", "hidden common cause", "cause", "restored")[kind],
+      slope = measured[[j]]$slopes, strength = measured[[j]]$strengths
     )
   })
   inputs <- new_frame(stack_columns(parts))
@@ -90,7 +91,7 @@ print.causal_model <- function(x, ...) {
     ),
     if (nrow(parts$variables) > 30L) "  ... and more; see summary()", "",
     "Strengths are in standard deviations of the variable.",
-    if (any(inputs$role != "cause")) "* Not a cause: tied to it by a hidden common cause or a rule."
+    if (any(inputs$role != "cause")) "* Not a cause in your graph; summary() says why it counts."
   ))
   invisible(x)
 }

@@ -55,8 +55,7 @@ refine_prediction <- function(model, values, j, own, threads) {
 smoother_rows <- function(data, columns) {
   complete <- which(!is.na(rowSums(data$values[, columns, drop = FALSE])))
   count <- length(complete)
-  # Steps of the golden ratio fall in with no pattern in the rows' order.
-  rows <- complete[utils::head(order((seq_len(count) * 0.618034) %% 1), prediction_settings$most_rows)]
+  rows <- complete[evenly_spaced(count, min(count, prediction_settings$most_rows))]
   list(
     values = data$values[rows, , drop = FALSE], count = count,
     weights = data$weights[rows] / mean(data$weights[rows]), size = kish_size(data$weights[complete])

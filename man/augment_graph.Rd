@@ -17,7 +17,8 @@ augment_graph(
   types = NULL,
   na_action = c("fail", "drop", "available"),
   rules = NULL,
-  counts = NULL
+  counts = NULL,
+  certain = FALSE
 )
 }
 \arguments{

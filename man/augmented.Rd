@@ -19,8 +19,10 @@
 }
 \value{
 \code{print()} returns \code{x} invisibly. \code{summary()} returns a list with \code{n_real},
-\code{n_synthetic}, \code{lambda}, \code{method}, \code{notes}, and \code{columns}: a data frame of each column's type,
-model, and weighted mean and standard deviation among real and among synthetic rows.
+\code{n_synthetic}, \code{lambda}, \code{method}, \code{notes}, \code{rules} and two data frames. \code{columns} has each
+column's type, model, and weighted mean and standard deviation among real and among synthetic
+rows. \code{associations} has each pair's correlation among both, largest difference first, for the
+first 100 columns. With unordered categories it is the correlation ratio or Cramer's V.
 }
 \description{
 \code{\link[=augment_graph]{augment_graph()}} and \code{\link[=augment_transfer]{augment_transfer()}} return a data frame of class \code{augmented}: the real

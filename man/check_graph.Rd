@@ -37,8 +37,9 @@ check_graph(
 \value{
 A data frame of class \code{graph_check} with a row for each claim, strongest evidence first:
 \code{from} and \code{to} are independent \code{given} these nodes; \code{p_value}; \code{p_adjusted}; \code{contradicted}
-(\code{p_adjusted} is at most \code{alpha}); and \code{suggested}. A claim with too few rows for its given
-nodes has the p-value \code{NA}.
+(\code{p_adjusted} is at most \code{alpha}); \code{suggested}; and \code{detectable}, the partial correlation of a
+straight-line effect that the test would find four times in five. A claim with too few rows for
+its given nodes has the p-value \code{NA}.
 }
 \description{
 Each edge that a graph lacks claims that two variables are independent given some others.
@@ -51,8 +52,8 @@ One missing edge can break several claims. So for each node the strongest violat
 give a suggested edge's direction: it may also be the reverse, or bidirected.
 
 The test correlates what is left of two variables after flexible regressions on the given ones.
-It works for any column type, and sees monotone and U-shaped effects and changes of spread. It
-can miss an effect that is purely an interaction. It takes rows to be independent, so use real
+It works for any column type, and allows for steps in the given variables, and sees monotone and
+U-shaped effects and changes of spread. It can miss an effect that is purely an interaction. It takes rows to be independent, so use real
 rows, and not a panel's repeated measures. With few rows it has little power: a graph that is
 not contradicted may still be wrong.
 }

@@ -12,6 +12,7 @@ learn_causal_model(
   na_action = c("fail", "drop", "available"),
   rules = NULL,
   counts = NULL,
+  certain = FALSE,
   threads = NULL
 )
 }
@@ -34,6 +35,8 @@ them, or \code{NULL}. Synthetic rows that break one are drawn again.}
 
 \item{counts}{A string that names a column saying how many people each row stands for, or \code{NULL}.
 Each row is repeated that often, so n is the total.}
+
+\item{certain}{\code{TRUE} or \code{FALSE}: whether to keep the graph even where the data contradict it.}
 
 \item{threads}{A whole number of threads. It does not change the result. See
 \link{causalaug_limits}.}
@@ -60,6 +63,14 @@ Columns that the graph does not name are left out, with a message. Classes, leve
 come back as they went in. SPSS's user-defined missing codes and blank text count as missing. A
 labelled column whose values all have labels is categorical. Numbers stored as text, ids, and
 categories that differ only in spaces or letter case are refused, unless declared in \code{types}.
+}
+
+\section{Arrows that the data demand}{
+
+Each omitted arrow is tested, and one that the data plainly demand is restored and named by
+\code{print()}. The rest of the graph stays as you drew it. A right graph of a few variables gets a
+needless arrow about once in twenty samples. An omitted effect of under three standard errors
+usually goes unseen.
 }
 
 \section{Rules}{

@@ -1,6 +1,7 @@
 /* The routines that fit a causal model, draw from it and predict with it. */
 #include "routines.h"
 
+#include "core/model/diffuseness.h"
 #include "core/model/strength.h"
 #include "r_nodes.h"
 #include "r_record.h"
@@ -108,6 +109,16 @@ SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads
   ca_predict_rows(&host, &model, &rows, &request);
   UNPROTECT(1);
   return result;
+}
+
+/* From standardised rows; see ca_diffuseness(). */
+SEXP call_diffuseness(SEXP real, SEXP synthetic) {
+  const ca_host host = r_host(1);
+  int rows, columns, made_rows, made_columns;
+  const double *x = r_matrix(real, "real", &rows, &columns);
+  const double *made = r_matrix(synthetic, "synthetic", &made_rows, &made_columns);
+  r_require(rows > 1 && columns == made_columns && made_rows >= rows - 1, "synthetic");
+  return Rf_ScalarReal(ca_diffuseness(&host, x, rows, made, made_rows, columns));
 }
 
 /* For each column a list of `explained`, `strengths` and `slopes`. */

@@ -4,7 +4,10 @@
 
 #include "r_support.h"
 
-SEXP call_choose_lambda(SEXP table, SEXP columns, SEXP synthetic, SEXP real_rows, SEXP highest);
+SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads);
+SEXP call_find_shapes(SEXP given, SEXP levels, SEXP target, SEXP evidence);
+SEXP call_implied_covariance(SEXP table, SEXP plan, SEXP terms, SEXP sources);
+SEXP call_tilt(SEXP table, SEXP responses, SEXP covariance);
 SEXP call_profile_column(SEXP column);
 SEXP call_kish_size(SEXP weights);
 SEXP call_resample(SEXP weights, SEXP size);
@@ -32,6 +35,7 @@ SEXP call_lingam_prune(SEXP correlation, SEXP rows, SEXP known);
 SEXP call_fit_model(SEXP table, SEXP plan, SEXP given, SEXP threads);
 SEXP call_simulate(SEXP plan, SEXP size, SEXP real, SEXP threads);
 SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads);
+SEXP call_diffuseness(SEXP real, SEXP synthetic);
 SEXP call_measure_strengths(SEXP plan, SEXP table);
 SEXP call_find_rules(SEXP values, SEXP order, SEXP coded);
 SEXP call_apply_rule(SEXP rule, SEXP columns);

@@ -38,6 +38,9 @@ routine_examples <- quote({
   model <- learn_causal_model(cars, roads)
   predict(model, cars[1:2, ], "mpg", interval = "prediction")
   summary(model)
+  check_graph(cars[1:3], list(mpg ~ wt, cyl ~ wt))
+  chained <- augment_graph(cars[1:3], list(wt ~ cyl, mpg ~ wt), size = 200, certain = TRUE)
+  calibrator(augmentation_info(chained)$calibration, cars, mpg ~ cyl)()
   augment_graph(cars[c("geared", "manual")], geared ~ manual, method = "tree")
   predict(krr(mpg ~ wt, cars), cars)
 

@@ -92,3 +92,25 @@ test_that("too little to test is said plainly", {
   expect_error(check_graph(mtcars, mpg ~ weight), "not in the data")
   expect_error(check_graph(mtcars, graph, alpha = 5), "alpha")
 })
+
+test_that("steps that two effects share raise no false alarm", {
+  withr::local_seed(21)
+  alarms <- replicate(60, {
+    x <- rnorm(1000)
+    data <- data.frame(x, a = 2 * (x > 0) + rnorm(1000), b = 2 * (x > 0) + rnorm(1000))
+    any(check_graph(data, list(a ~ x, b ~ x))$contradicted)
+  })
+  expect_lte(sum(alarms), 7)
+})
+
+test_that("an effect of the detectable size is found about four times in five", {
+  withr::local_seed(22)
+  check <- function(r) {
+    data <- data.frame(x = rnorm(100), a = rnorm(100))
+    data$b <- data$x + r * data$a + sqrt(1 - r^2) * rnorm(100)
+    check_graph(transform(data, a = a + x), list(a ~ x, b ~ x))
+  }
+  size <- check(0)$detectable
+  expect_equal(mean(replicate(200, check(size)$contradicted)), 0.8, tolerance = 0.1)
+  expect_output(print(check(0)), "partial\\s+correlation\\s+of\\s+0.3")
+})

@@ -1,5 +1,5 @@
 draw <- function(data, graph, size = 20000, ...) {
-  synthetic_rows(augment_graph(data, graph, size = size, lambda = 0.5, ...))
+  synthetic_rows(augment_graph(data, graph, size = size, lambda = 0.5, certain = TRUE, ...))
 }
 
 test_that("rows follow a known linear model and the graph's independence", {
@@ -117,38 +117,11 @@ test_that("the default lambda falls as one over n, with no floor", {
   expect_identical(starting_lambda(249800), 0.001)
 })
 
-test_that("lambda falls when a strong edge is missing, and only by default", {
-  withr::local_seed(10)
-  x <- rnorm(100)
-  data <- data.frame(x, y = x + rnorm(100, sd = 0.2), z = rnorm(100))
-  share <- function(rows) sum(synthetic_rows(rows)$.weight) / 100
-  expect_equal(share(augment_graph(data, chain_graph(c("x", "y", "z")))), 0.75)
-  wrong <- augment_graph(data, no_edges(names(data)))
-  expect_lt(share(wrong), 0.02)
-  expect_output(print(wrong), "Lambda was lowered")
-  expect_equal(share(augment_graph(data, no_edges(names(data)), lambda = 0.6)), 0.6)
-})
-
 test_that("lambda falls when real rows lie on a curve that the models miss", {
   withr::local_seed(15)
   angle <- runif(120, 0, 2 * pi)
   ring <- data.frame(x = cos(angle), y = sin(angle) + rnorm(120, sd = 0.02))
   expect_lt(summary(augment_graph(ring, y ~ x))$lambda, 0.5)
-})
-
-test_that("lambda stays high for a right graph with few rows to spare", {
-  withr::local_seed(16)
-  lambdas <- replicate(10, {
-    data <- as.data.frame(t(apply(matrix(rnorm(38 * 30), 38), 1, cumsum)))
-    summary(augment_graph(data, chain_graph(names(data))))$lambda
-  })
-  expect_gte(median(lambdas), 0.7)
-})
-
-test_that("rare dummies that agree by chance do not lower lambda", {
-  withr::local_seed(17)
-  data <- data.frame(x = rnorm(30), ill = 1:30 <= 2, treated = 1:30 <= 2)
-  expect_gt(summary(augment_graph(data, list(ill ~ x, treated ~ ill)))$lambda, 0.4)
 })
 
 test_that("augmenting lowers a wide regression's test error", {

@@ -1,7 +1,10 @@
 /* Runs the tree, and fits, draws from and predicts with a model, on random tables. */
 #include "test_host.h"
 
-#include "../../src/core/model/blend.h"
+#include "../../src/core/base/rng.h"
+#include "../../src/core/model/calibrate.h"
+#include "../../src/core/model/diffuseness.h"
+#include "../../src/core/model/restore.h"
 #include "../../src/core/model/strength.h"
 #include "../../src/core/numeric/simd.h"
 #include "../../src/core/tree/tree.h"
@@ -90,9 +93,27 @@ static void check_sampler(const ca_host *host, const ca_factorisation *problem) 
   for (int column = 0; column < COLUMNS; column++)
     for (int i = 0; i < SIZE; i++)
       CHECK(isfinite(columns[column][i]));
-  const ca_blend blend = ca_choose_blend(host, &problem->table, order, COLUMNS,
-                                         (const double *const *)columns, SIZE, 0.75);
-  CHECK(blend.lambda > 0 && blend.lambda <= 0.75);
+  CHECK(isfinite(ca_diffuseness(host, problem->table.values, 5, columns[0], 8, 2)));
+}
+
+static void check_calibration(const ca_host *host, const ca_factorisation *problem) {
+  enum { TERMS = 3 };
+  const int levels[COLUMNS] = {0, 5}, is_tested[COLUMNS] = {1, 1, 1, 1, 1, 1, 0, 1};
+  const ca_evidence evidence = {*problem, levels, problem->table.rows};
+  int restored[COLUMNS * CA_MAX_RESTORED];
+  ca_restore_arrows(host, &evidence, is_tested, restored);
+  CHECK(restored[0] == -1);
+  const ca_pillow sources[TERMS] = {{1, order + 3}, {1, order + 4}, {2, order + 4}};
+  const ca_formula formula = {TERMS, ca_column(&problem->table, 3), sources};
+  double observed[TERMS * TERMS], implied[TERMS * TERMS];
+  if (!ca_implied_covariance(host, &evidence, &formula, observed, implied))
+    return;
+  const ca_table terms = {problem->table.rows, TERMS, formula.values, problem->table.weights};
+  double *weights = CA_NEW(host, double, terms.rows);
+  if (!ca_tilt(host, &terms, 1, implied, weights))
+    return;
+  for (int i = 0; i < terms.rows; i++)
+    CHECK(weights[i] > 0 && isfinite(weights[i]));
 }
 
 int main(void) {
@@ -108,6 +129,7 @@ int main(void) {
                                       order, pillows};
     check_tree(&host, &problem);
     check_sampler(&host, &problem);
+    check_calibration(&host, &problem);
     test_release();
   }
   return test_finish();

@@ -15,6 +15,8 @@
 #define HINGE_TRIES 3.0
 /* A column is no use once the basis leaves less than this share of its square. */
 #define MIN_NEW_SHARE 1e-9
+/* A smaller chi-squared is not worth checking by the sandwich. */
+#define SLIGHT_STATISTIC 4.0
 
 static const ca_piece one = {CA_PIECE_ONE, 0, 0};
 
@@ -130,15 +132,17 @@ void ca_search_start(ca_search *s, int rows, const ca_variable *variables, const
   s->size = s->offered_count = s->piece_count = 0;
   for (int i = 0; i < rows; i++) {
     s->basis[i] = s->roots[i] = sqrt(weights[i] / total);
-    s->residual[i] = s->roots[i] * target[i];
+    s->residual[i] = s->roots[i] * (target[i] - target[0]);
   }
   accept_candidate(s);
+  const double square = ca_dot((size_t)rows, s->residual, s->residual);
+  ca_rescale((size_t)rows, square > 0 ? 1 / sqrt(square) : 0, 0, s->residual, s->residual);
 }
 
 void ca_search_add(ca_search *s, const double *column) {
   double *out = candidate(s);
   for (int i = 0; i < s->rows; i++)
-    out[i] = s->roots[i] * column[i];
+    out[i] = s->roots[i] * (column[i] - column[0]);
   accept_candidate(s);
 }
 
@@ -218,17 +222,22 @@ typedef struct {
   double surplus, price;
 } contest;
 
-/* Enters a feature that was the best of so many `tries`. */
-static void enter(const ca_search *s, ca_feature feature, double tries, contest *best) {
+/* The chi-squared of the likelihood ratio. It leaves the feature as the candidate. */
+static double plain_statistic(const ca_search *s, ca_feature feature) {
   const size_t rows = (size_t)s->rows;
   const double fit = ca_dot(rows, load_candidate(s, feature), s->residual), square = new_square(s);
   const double before = ca_dot(rows, s->residual, s->residual);
-  if (square == 0 || before < 1e-20)
-    return;
+  if (square == 0 || before < MIN_NEW_SHARE * MIN_NEW_SHARE)
+    return 0;
   const double left = fmax(1 - fit * fit / (square * before), 1e-12);
-  const double surplus = -(s->effective_rows - s->size - 1) * log(left) - 2 * log(tries);
+  return -fmax(s->effective_rows - s->size - 1.5, 0) * log(left);
+}
+
+/* Enters a feature that was the best of so many `tries`. */
+static void enter(const ca_search *s, ca_feature feature, double tries, contest *best) {
+  const double price = 2 * log(tries), surplus = plain_statistic(s, feature) - price;
   if (surplus > best->surplus)
-    *best = (contest){feature, surplus, 2 * log(tries)};
+    *best = (contest){feature, surplus, price};
 }
 
 static void enter_shapes(const ca_search *s, int variable, contest *best) {
@@ -276,6 +285,11 @@ static double robust_statistic(const ca_search *s) {
     variance += score * score;
   }
   return slope * slope / variance;
+}
+
+double ca_search_statistic(const ca_search *s, ca_feature feature) {
+  const double plain = plain_statistic(s, feature);
+  return plain > SLIGHT_STATISTIC && orthogonalise(s) ? fmin(plain, robust_statistic(s)) : plain;
 }
 
 int ca_search_next(ca_search *s, double evidence, ca_feature *found) {

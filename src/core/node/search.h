@@ -72,6 +72,8 @@ void ca_search_start(ca_search *search, int rows, const ca_variable *variables,
  * with leave to give it other shapes and to multiply it. */
 void ca_search_add(ca_search *search, const double *column);
 void ca_search_offer(ca_search *search, int variable);
+/* The chi-squared for adding a feature: the lesser of the plain and the sandwich one. */
+double ca_search_statistic(const ca_search *search, ca_feature feature);
 /* Adds the best feature and returns 1, if its chi-squared passes the price of having searched for
  * it by `evidence`. */
 int ca_search_next(ca_search *search, double evidence, ca_feature *found);

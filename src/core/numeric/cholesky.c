@@ -44,8 +44,7 @@ void ca_solve_lower(int n, const double *lower, double *x) {
   }
 }
 
-void ca_solve_cholesky(int n, const double *lower, double *x) {
-  ca_solve_lower(n, lower, x);
+void ca_solve_upper(int n, const double *lower, double *x) {
   for (int j = n - 1; j >= 0; j--) {
     const double *column = lower + (size_t)j * n;
     double sum = x[j];
@@ -53,6 +52,11 @@ void ca_solve_cholesky(int n, const double *lower, double *x) {
       sum -= column[i] * x[i];
     x[j] = sum / column[j];
   }
+}
+
+void ca_solve_cholesky(int n, const double *lower, double *x) {
+  ca_solve_lower(n, lower, x);
+  ca_solve_upper(n, lower, x);
 }
 
 void ca_invert_symmetric(int n, double *matrix, double *inverse) {

@@ -10,6 +10,8 @@ void ca_cholesky(int n, double *matrix);
 void ca_invert_lower(int n, const double *lower, double *rows, double *scratch);
 /* Overwrites x with the solution of L z = x. */
 void ca_solve_lower(int n, const double *lower, double *x);
+/* Overwrites x with the solution of L' z = x. */
+void ca_solve_upper(int n, const double *lower, double *x);
 /* Overwrites x with the solution of L L' z = x. */
 void ca_solve_cholesky(int n, const double *lower, double *x);
 /* Writes the inverse of `matrix`, which is left holding its factor. */

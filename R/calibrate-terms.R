@@ -1,0 +1,107 @@
+# The columns of a formula, for a linear model that stands in for the user's.
+#
+# They need not be exactly the learner's own. Any choice leaves the coefficients unbiased, and the
+# nearer it is, the more of the graph's gain they get.
+
+# Returns `values`, whose first `responses` columns are outcomes, and the data's `variables` behind
+# each column; or NULL if some row has no finite value, since the learner will then select rows.
+formula_terms <- function(formula, data) {
+  env <- environment(formula) %||% globalenv()
+  left <- formula[[2L]]
+  right <- list(formula[[3L]])
+  # R reads fixest's `y ~ x | w ~ z` as `(y ~ x | w) ~ z`.
+  if (rlang::is_call(left, "~", n = 2L)) {
+    right <- c(left[[3L]], right)
+    left <- left[[2L]]
+  }
+  responses <- response_blocks(left, data, env)
+  blocks <- c(responses, unlist(lapply(right, predictor_blocks, data, env), recursive = FALSE))
+  values <- do.call(cbind, lapply(blocks, `[[`, "values"))
+  widths <- vapply(blocks, function(block) ncol(block$values), 0L)
+  count <- sum(widths[seq_along(responses)])
+  if (count > 0L && all(is.finite(values))) {
+    list(values = values, responses = count, variables = rep(lapply(blocks, `[[`, "variables"), widths))
+  }
+}
+
+# What an expression gives for each row, or NULL if it is no column, as `s(x)` is not.
+evaluate_term <- function(expr, data, env) {
+  value <- if (is.name(expr)) {
+    .subset2(data, as.character(expr))
+  } else {
+    tryCatch(suppressWarnings(eval(expr, data, env)), error = function(error) NULL)
+  }
+  if (is.atomic(value) && NROW(value) == nrow(data)) value
+}
+
+new_block <- function(value, expr, data, all_levels = FALSE) {
+  values <- if (is_categorical(value)) {
+    codes <- match(value, unique(value[!is.na(value)]))
+    outer(codes, setdiff(seq_len(max(codes, 0L, na.rm = TRUE)), if (!all_levels) 1L), "==") + 0
+  } else {
+    matrix(as.double(bare_values(value)), NROW(value))
+  }
+  list(values = values, variables = intersect(all.vars(expr), names(data)))
+}
+
+plain_blocks <- function(expr, data) {
+  names <- lapply(intersect(all.vars(expr), names(data)), as.name)
+  values <- lapply(names, evaluate_term, data)
+  usable <- lengths(values) > 0L
+  Map(new_block, values[usable], names[usable], MoreArgs = list(data = data))
+}
+
+# Ordered categories count by their ranks, and survival times by their exponential scores, which is
+# how a logit's and a Cox model's own scores count them.
+response_blocks <- function(expr, data, env) {
+  value <- evaluate_term(expr, data, env)
+  if (is.null(value)) {
+    return(plain_blocks(expr, data))
+  }
+  if (is.ordered(value)) value <- rank(bare_values(value), na.last = "keep")
+  if (NCOL(value) == 1L) {
+    return(list(new_block(value, expr, data)))
+  }
+  arguments <- Filter(function(x) length(all.vars(x)), as.list(expr)[-1L])
+  lapply(seq_len(ncol(value)), function(k) {
+    x <- unclass(value)[, k]
+    if (inherits(value, "Surv") && k < ncol(value)) x <- -log1p(-rank(x, "keep") / (length(x) + 1))
+    new_block(x, if (length(arguments) == ncol(value)) arguments[[k]] else expr, data)
+  })
+}
+
+# A bar parts predictors from instruments, fixed effects or groups, all of which count as predictors.
+predictor_blocks <- function(expr, data, env) {
+  if (rlang::is_call(expr, c("|", "||"))) {
+    return(unlist(lapply(as.list(expr)[-1L], predictor_blocks, data, env), recursive = FALSE))
+  }
+  terms <- tryCatch(stats::terms(rlang::new_formula(NULL, expr)), error = function(error) NULL)
+  if (is.null(terms)) {
+    return(plain_blocks(expr, data))
+  }
+  variables <- as.list(attr(terms, "variables"))[-1L]
+  values <- lapply(variables, function(x) {
+    if (!rlang::is_call(x, c("|", "||"))) evaluate_term(x, data, env)
+  })
+  is_column <- lengths(values) > 0L
+  codes <- attr(terms, "factors")
+  products <- lapply(seq_along(attr(terms, "term.labels")), function(term) {
+    parts <- which(codes[, term] > 0L)
+    if (all(is_column[parts])) {
+      Reduce(multiply_blocks, lapply(parts, function(k) {
+        new_block(values[[k]], variables[[k]], data, codes[k, term] == 2L)
+      }))
+    }
+  })
+  others <- variables[!is_column | seq_along(variables) %in% attr(terms, "offset")]
+  c(products[lengths(products) > 0L], unlist(lapply(others, plain_blocks, data), recursive = FALSE))
+}
+
+multiply_blocks <- function(a, b) {
+  left <- rep(seq_len(ncol(a$values)), ncol(b$values))
+  right <- rep(seq_len(ncol(b$values)), each = ncol(a$values))
+  list(
+    values = a$values[, left, drop = FALSE] * b$values[, right, drop = FALSE],
+    variables = union(a$variables, b$variables)
+  )
+}

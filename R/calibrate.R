@@ -1,0 +1,77 @@
+# Calibration: weights for the real rows that carry a graph's independences into one formula's
+# coefficients. Synthetic rows also carry the shapes of our conditionals, which nobody asserted, so
+# they take no part. src/core/model/calibrate.h has the method.
+
+# No shape can bias a calibrated fit, so the graph gets nearly all the say. The rest keeps a
+# coefficient that the graph puts at zero from having no variance at all.
+calibrated_lambda <- 0.95
+
+# What augmented rows keep for it: the real rows' numbers, and each graph's order and pillows.
+new_calibration <- function(table, plans, lambda) {
+  evidence <- as_evidence(table)
+  evidence$effective_rows <- kish_size(complete_table(merge_copied_rows(table))$weights)
+  plans <- lapply(plans, function(plan) {
+    for (rule in plan$derived) plan <- add_arrow(plan, rule$sources, rule$column)
+    plan[c("order", "pillows")]
+  })
+  c(evidence, list(plans = plans, lambda = lambda %||% calibrated_lambda))
+}
+
+# A function of `lambda` and `plans` that gives the weights. `data` holds the real rows as they now
+# are, in their first order.
+calibrator <- function(calibration, data, formula) {
+  terms <- formula_terms(formula, data)
+  if (!is.null(terms)) {
+    sources <- term_sources(terms$variables, calibration$values, data)
+  }
+  function(lambda = calibration$lambda, plans = calibration$plans) {
+    weights <- calibration$weights
+    # With as many terms as rows, no weights move a least-squares fit.
+    if (is.null(terms) || lambda == 0 || ncol(terms$values) - terms$responses + 1L >= length(weights)) {
+      return(weights)
+    }
+    found <- lapply(plans, function(plan) {
+      .Call(C_implied_covariance, calibration, plan, terms$values, sources)
+    })
+    found <- found[lengths(found) > 0L]
+    if (!length(found)) {
+      return(weights)
+    }
+    moves <- Reduce(`+`, lapply(found, function(x) x$implied - x$observed)) / length(plans)
+    table <- list(values = terms$values, weights = weights)
+    # With few rows to a term, weights can take the fit only part of the way.
+    for (share in lambda * (10:1) / 10) {
+      tilted <- .Call(C_tilt, table, terms$responses, found[[1L]]$observed + share * moves)
+      if (!is.null(tilted)) {
+        return(tilted)
+      }
+    }
+    weights
+  }
+}
+
+# For each term, the graph's columns that it is a function of, counted from zero. A column that the
+# user has added or changed since may be a function of any.
+term_sources <- function(variables, values, data) {
+  names <- unique(unlist(variables))
+  nodes <- rlang::set_names(match(names, colnames(values)), names)
+  for (name in names[!is.na(nodes)]) {
+    if (!is_recoding(bare_values(data[[name]]), values[, name])) nodes[[name]] <- NA
+  }
+  lapply(variables, function(used) {
+    if (anyNA(nodes[used]) || !length(used)) seq_len(ncol(values)) - 1L else unname(nodes[used]) - 1L
+  })
+}
+
+# Whether `x` is a function of `node`, as far as ties or a common order can show it.
+is_recoding <- function(x, node) {
+  if (length(x) != length(node) || is.list(x) || anyNA(x)) {
+    return(FALSE)
+  }
+  if (is.numeric(x) && all(x == node)) {
+    return(TRUE)
+  }
+  first <- match(node, node)
+  has_ties <- 2L * sum(first == seq_along(first)) <= length(first)
+  all(x == x[first]) && (has_ties || !is.unsorted(x[order(node)]) || !is.unsorted(x[order(-node)]))
+}
