@@ -39,7 +39,7 @@ check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
   alpha <- check_number(alpha, 0, 1)
   na_action <- rlang::arg_match0(na_action, c("fail", "drop"))
   data <- plain_frame(data, call)
-  graph <- match_columns(to_admg(graph, call), names(data), call)
+  graph <- resolve_graphs(to_admg(graph, call), names(data), call, weights = weights)[[1L]]
   table <- prepare_table(data, graph$nodes, weights, types, na_action, call)
   if (nrow(table$values) < 10L) {
     cli::cli_abort("The tests need at least 10 rows, not {nrow(table$values)}.")

@@ -55,7 +55,7 @@ discover_lingam <- function(data, required = NULL, forbidden = NULL, types = NUL
   edges <- which(present, arr.ind = TRUE, useNames = FALSE)
   nodes <- union(varying[order], colnames(table$values))
   note <- sprintf("The graph was estimated by DirectLiNGAM from %d rows.", nrow(scaled$x))
-  graph <- new_admg(nodes, edges[, 1], edges[, 2], rep(1L, nrow(edges)), note)
+  graph <- new_admg(new_draft(nodes, edges[, 1], edges[, 2], 1L, note = note))
   spread <- scaled$spread[order]
   graph$coefficients <- effects[edges] * spread[graph$to] / spread[graph$from]
   graph

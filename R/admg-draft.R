@@ -26,7 +26,9 @@ draft_from_indices <- function(nodes, count, ...) {
 }
 
 keep_edges <- function(draft, which) {
-  for (field in c("from", "to", "kind")) draft[[field]] <- draft[[field]][which]
+  for (field in c("from", "to", "kind", "unknown", "chosen")) {
+    draft[[field]] <- draft[[field]][which]
+  }
   draft
 }
 
@@ -50,9 +52,28 @@ abort_graph_size <- function(what, call) {
   ), call = call)
 }
 
-# The C routines check the indices.
+# `unknown` and `chosen` flag edges, as R/admg-unknown.R says. `tiers` is a list of names, and
+# `takes_all` says that every column of the data is a node.
+new_admg <- function(draft) {
+  none <- logical(length(draft$from))
+  graph <- list(
+    nodes = draft$nodes, from = draft$from, to = draft$to, kind = draft$kind, note = draft$note,
+    unknown = draft[["unknown"]] %||% none, chosen = draft[["chosen"]] %||% none,
+    tiers = draft$tiers, takes_all = isTRUE(draft$takes_all), format = 2L
+  )
+  class(graph) <- "admg"
+  graph
+}
+
+# Returns the graph in today's format. The C routines check the indices.
 check_admg <- function(graph, call) {
-  if (!is.list(graph) || !identical(graph[["format"]], 1L) || !is.character(graph[["nodes"]])) {
+  format <- if (is.list(graph) && is.character(graph[["nodes"]])) graph[["format"]]
+  if (identical(format, 1L)) {
+    # Format 1 said only in its note that some directions were chosen, so any may have been.
+    graph$chosen <- graph$kind == 1L & any(grepl("leaves some directions open", graph$note))
+    return(new_admg(graph))
+  }
+  if (!identical(format, 2L) || any(lengths(graph[c("unknown", "chosen")]) != length(graph$from))) {
     cli::cli_abort(c(
       "This graph was edited, or saved by a later version of causalaug.",
       i = "Make it again with {.fn as_admg}."

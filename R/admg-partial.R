@@ -8,6 +8,7 @@ settle_circles <- function(kind) {
 choose_member <- function(draft, call) {
   if (draft$pag) check_no_selection(draft, call)
   open <- which(draft$kind > 2L & draft$from != draft$to)
+  draft$chosen <- draft$kind > 2L
   draft$kind <- settle_circles(draft$kind)
   draft <- orient_edges(draft, call)
   if (draft$pag) check_ancestral(draft, call)

@@ -110,8 +110,19 @@ project <- function(graph, latent, call) {
   kept[latent] <- FALSE
   if (!any(kept)) cli::cli_abort("Every node of the graph is latent.", call = call)
   edges <- .Call(C_graph_project, graph, latent) %||% abort_graph_size("The projection", call)
+  # An edge that runs through a removed node is as doubtful as any edge at such a node.
+  key <- function(x) (x$from * as.double(length(kept)) + x$to) * 2 + x$kind
+  old <- match(key(edges), key(graph))
+  is_removed <- !kept[graph$from] | !kept[graph$to]
+  for (flag in c("unknown", "chosen")) {
+    edges[[flag]] <- ifelse(is.na(old), any(graph[[flag]] & is_removed), graph[[flag]][old])
+  }
   moved <- cumsum(kept)
-  new_admg(graph$nodes[kept], moved[edges$from], moved[edges$to], edges$kind, graph$note)
+  graph[c("from", "to", "kind")] <- list(moved[edges$from], moved[edges$to], edges$kind)
+  graph[c("unknown", "chosen")] <- edges[c("unknown", "chosen")]
+  graph$nodes <- graph$nodes[kept]
+  if (length(graph$tiers)) graph$tiers <- Filter(length, lapply(graph$tiers, intersect, graph$nodes))
+  new_admg(graph)
 }
 
 find_relatives <- function(graph, nodes, relation, call) {

@@ -61,14 +61,15 @@ list_reader <- function(x) {
 }
 
 read_admg <- function(x, call) {
-  check_admg(x, call)
-  new_draft(x$nodes, x$from, x$to, x$kind, note = x$note)
+  c(unclass(check_admg(x, call)), pag = FALSE)
 }
 
 read_formulas <- function(x, call) {
   parts <- lapply(if (is.list(x)) x else list(x), read_formula, call)
   gather <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
-  draft_from_names(gather("from"), gather("to"), gather("kind"), gather("nodes"))
+  draft <- draft_from_names(gather("from"), gather("to"), gather("kind"), gather("nodes"))
+  draft$dots <- gather("dots")
+  draft
 }
 
 read_formula <- function(formula, call) {
@@ -76,18 +77,22 @@ read_formula <- function(formula, call) {
   right <- formula[[length(formula)]]
   # R parses `a ~~ b` as `a ~ (~b)`.
   bidirected <- is.call(right) && identical(right[[1]], quote(`~`))
-  if ("." %in% nodes || sum(all.names(formula) == "~") > 1L + bidirected) {
+  has_dot <- "." %in% nodes
+  is_plain_sum <- length(formula) == 3L && !"." %in% all.vars(formula[[2L]]) &&
+    all(setdiff(all.names(right), nodes) == "+")
+  if (has_dot && !is_plain_sum || sum(all.names(formula) == "~") > 1L + bidirected) {
     cli::cli_abort(c(
       "Can't read {.code {deparse1(formula)}} as edges.",
-      i = "Write {.code y ~ x + z} or {.code a ~~ b}, and name every variable."
+      i = "Write {.code y ~ x + z}, {.code y ~ .} or {.code a ~~ b}."
     ), call = call)
   }
   left <- if (length(formula) == 3L) all.vars(formula[[2]]) else character()
-  right <- formula_variables(if (bidirected) right[[2]] else right, call)
+  right <- setdiff(formula_variables(if (bidirected) right[[2]] else right, call), ".")
   pairs <- list(rep(right, length(left)), rep(left, each = length(right)))
   list(
     from = pairs[[1L + bidirected]], to = pairs[[2L - bidirected]],
-    kind = rep(1L + bidirected, length(pairs[[1]])), nodes = c(right, nodes)
+    kind = rep(1L + bidirected, length(pairs[[1]])), nodes = setdiff(c(right, nodes), "."),
+    dots = if (has_dot) left
   )
 }
 

@@ -43,6 +43,20 @@
 #' * **bnlearn** model strings, such as `"[a][b|a]"`.
 #' * **Rows of numbers** are a matrix, and need `orientation`.
 #'
+#' @section Tiers and unknown arrows:
+#' A pair of variables is joined, known to be unjoined, or unknown. In an ordinary graph every pair
+#' that you omit is unjoined, which is a strong claim. With `tiers` you claim only an order: nothing
+#' affects an earlier tier. Arrows in `x` are then known to be there, arrows in `forbidden` are known
+#' to be absent, and every other pair is unknown. Within a tier the direction is unknown too, so
+#' forbid both directions, as `a ~~ b` does, to part two of its members.
+#'
+#' The formula `y ~ .` says that anything else may be a cause of `y`, including columns of the data
+#' that the graph does not name.
+#'
+#' An unknown arrow counts in predictions as far as the data support it. For coefficients, effects
+#' and the queries of [admg_nodes()] it counts as present, so only an absence that you assert can
+#' move an estimate. A graph with unknown arrows may have 1,000 nodes.
+#'
 #' @section Partly known graphs:
 #' Undirected edges (`--`), as in a CPDAG, get directions that add no cycle and no unshielded
 #' collider. In a PAG, `o->` becomes `->`, and `o-o` is treated like `--`. All such choices imply
@@ -59,40 +73,45 @@
 #'   `a -> b` (igraph, bnlearn), `"column_to_row"` if it marks `b -> a` (pcalg's CPDAGs, LiNGAM),
 #'   `"pag"` for pcalg's codes of edge marks (1, 2, 3), or `"causal-learn"` for that library's
 #'   (-1, 1, 2).
+#' @param tiers A list of character vectors of nodes, earliest first. `x` may then be left out.
+#' @param forbidden With `tiers`, the arrows known to be absent, in any form that `x` takes.
 #' @param ... Not used.
 #' @return An `admg`: a plain list that can be saved. `as.data.frame()` gives its edges as `from`,
-#'   `to` and `type`, and so leaves out nodes without edges.
+#'   `to` and `type`, and so leaves out nodes without edges. If some are `unknown`, a column says which.
 #' @seealso [admg_nodes()] to query a graph.
 #' @examples
 #' graph <- as_admg(list(educ ~ father_educ + siblings, occ ~ educ, father_educ ~ ~siblings))
 #' graph
 #' as.data.frame(graph)
 #'
+#' as_admg(tiers = list(c("age", "sex"), "educ", c("occ", "income")), forbidden = occ ~ age)
+#'
 #' as_admg(data.frame(from = c("ability", "ability"), to = c("educ", "wage")), latent = "ability")
 #' as_admg(data.frame(from = c("a", "b"), to = c("b", "c"), type = "--"))
 #' as_admg("digraph { educ -> {occ, wage}; occ -> wage [dir=both] }")
 #' @export
-as_admg <- function(x, nodes = NULL, latent = NULL, orientation = NULL) {
+as_admg <- function(x, nodes = NULL, latent = NULL, orientation = NULL, tiers = NULL,
+                    forbidden = NULL) {
   call <- environment()
-  rlang::check_required(x)
-  if (is.null(nodes) && is.null(latent) && is.null(orientation)) {
+  if (is.null(tiers)) rlang::check_required(x) else tiers <- check_tiers(tiers, call)
+  if (!length(c(nodes, latent, orientation, tiers)) && is.null(forbidden)) {
     return(to_admg(x, call))
   }
-  draft <- read_graph(x, call, orientation)
+  draft <- if (missing(x)) new_draft(NULL, NULL, NULL, 1L) else read_graph(x, call, orientation)
   if (!is.null(nodes)) draft <- set_nodes(draft, check_node_names(nodes, call), call)
+  if (!is.null(tiers)) {
+    draft$unnamed <- FALSE
+    draft <- set_nodes(draft, union(nodes, unlist(tiers, use.names = FALSE)), call)
+  } else if (!is.null(forbidden)) {
+    cli::cli_abort("{.arg forbidden} needs {.arg tiers}: without them, every omitted arrow is absent.")
+  }
   find_nodes(draft, latent, call)
   draft$latent <- union(draft$latent, latent)
-  build_admg(draft, call)
+  build_admg(draft, call, tiers, if (!is.null(forbidden)) read_graph(forbidden, call))
 }
 
 to_admg <- function(x, call) {
   if (inherits(x, "admg")) check_admg(x, call) else build_admg(read_graph(x, call), call)
-}
-
-new_admg <- function(nodes, from, to, kind, note = NULL) {
-  graph <- list(nodes = nodes, from = from, to = to, kind = kind, note = note, format = 1L)
-  class(graph) <- "admg"
-  graph
 }
 
 set_nodes <- function(draft, nodes, call) {
@@ -110,14 +129,16 @@ set_nodes <- function(draft, nodes, call) {
   draft
 }
 
-build_admg <- function(draft, call) {
+build_admg <- function(draft, call, tiers = NULL, forbidden = NULL) {
   check_graph_size(length(draft$nodes), length(draft$from), call)
   check_node_names(draft$nodes, call)
   check_acyclic(draft, call)
   if (draft$pag || max(draft$kind, 0L) > 2L) draft <- choose_member(draft, call)
   redundant <- .Call(C_graph_redundant, draft)
   if (length(redundant)) draft <- keep_edges(draft, -redundant)
-  graph <- new_admg(draft$nodes, draft$from, draft$to, draft$kind, draft$note)
+  graph <- new_admg(draft)
+  if (!is.null(tiers)) graph <- apply_tiers(graph, tiers, forbidden, call)
+  if (length(draft$dots)) graph <- apply_dots(graph, draft$dots, call)
   if (length(draft$latent)) graph <- project(graph, match(draft$latent, draft$nodes), call)
   graph
 }
@@ -149,34 +170,44 @@ check_acyclic <- function(draft, call) {
 #' @rdname as_admg
 #' @export
 as.data.frame.admg <- function(x, ...) {
-  list2DF(list(from = x$nodes[x$from], to = x$nodes[x$to], type = edge_types[x$kind]))
+  edges <- list(from = x$nodes[x$from], to = x$nodes[x$to], type = edge_types[x$kind])
+  list2DF(c(edges, if (any(x[["unknown"]])) list(unknown = x$unknown)))
 }
 
 #' @rdname as_admg
 #' @export
 print.admg <- function(x, ...) {
-  count <- length(x$from)
+  graph <- check_admg(x, environment())
+  known <- keep_edges(graph, !graph$unknown)
+  count <- length(known$from)
   shown <- seq_len(min(count, 30L))
   alone <- x$nodes[!seq_along(x$nodes) %in% c(x$from, x$to)]
   twins <- find_twins(text_labels(x$nodes))
   writeLines(c(
     cli::format_inline(
       "A causal graph with {length(x$nodes)} node{?s}, ",
-      "{sum(x$kind == 1L)} directed and {sum(x$kind == 2L)} bidirected edge{?s}"
+      "{sum(known$kind == 1L)} directed and {sum(known$kind == 2L)} bidirected edge{?s}"
     ),
-    sprintf("  %s", format_edges(x, shown)),
+    sprintf("  %s", format_edges(known, shown)),
     if (count > 30L) sprintf("  ... and %s more; see as.data.frame()", format_count(count - 30L)),
     if (length(alone)) paste("Without edges:", format_some(alone)),
     if (length(twins)) paste("Spelt nearly alike, but two nodes:", toString(twins)),
-    strwrap(x$note)
+    strwrap(c(describe_unknown(graph), x$note), exdent = 2L)
   ))
   invisible(x)
 }
 
 # A list of graphs over the same columns of the data, from one graph or a list of them.
-resolve_graphs <- function(graph, data_names, call = caller_env()) {
+resolve_graphs <- function(graph, data_names, call = caller_env(), controls = NULL, weights = NULL) {
+  if (!is.null(controls) && !is.character(controls)) {
+    abort_argument(controls, "a character vector of column names", "controls", call)
+  }
+  check_present(controls, data_names, call)
   graphs <- lapply(if (is_graph_list(graph)) graph else list(graph), function(x) {
-    match_columns(to_admg(x, call), data_names, call)
+    graph <- match_columns(to_admg(x, call), data_names, call)
+    if (graph$takes_all) controls <- setdiff(data_names, weights)
+    graph$takes_all <- FALSE
+    add_controls(graph, controls, call)
   })
   if (length(graphs) > 1L) check_same_nodes(graphs, call)
   graphs

@@ -71,7 +71,7 @@
 augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL, lambda = NULL,
                           bandwidth_scale = 1e-3, threshold = NULL, threads = NULL,
                           weights = NULL, types = NULL, na_action = c("fail", "drop", "available"),
-                          rules = NULL, counts = NULL, certain = FALSE) {
+                          rules = NULL, counts = NULL, certain = FALSE, controls = NULL) {
   call <- environment()
   method <- rlang::arg_match0(method, c("sample", "tree"))
   na_action <- rlang::arg_match0(na_action, c("fail", "drop", "available"))
@@ -83,8 +83,9 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   certain <- check_flag(certain)
 
   data <- real_data(data, counts, call)
-  models <- given_models(graph, method, types, rules, call)
-  graphs <- resolve_graphs(if (is.null(models)) graph else lapply(models, `[[`, "graph"), names(data))
+  models <- given_models(graph, method == "tree" || length(c(types, rules, controls)), call)
+  if (!is.null(models)) graph <- lapply(models, `[[`, "graph")
+  graphs <- resolve_graphs(graph, names(data), call, controls, weights)
   nodes <- graphs[[1L]]$nodes
   check_output_size(size %||% 0, length(nodes))
   needed <- if (method == "tree") 2L else 5L
@@ -112,15 +113,15 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
 }
 
 # The fitted models that stand in place of graphs, or NULL.
-given_models <- function(graph, method, types, rules, call) {
+given_models <- function(graph, has_other_settings, call) {
   models <- if (inherits(graph, "causal_model")) list(graph) else graph
   if (!rlang::is_bare_list(models) || !any(vapply(models, inherits, NA, "causal_model"))) {
     return(NULL)
   }
-  if (method == "tree" || !is.null(types) || !is.null(rules)) {
+  if (has_other_settings) {
     cli::cli_abort(
-      "A fitted model has its own types and rules, and is always sampled from. Give its
-       {.code $graph} to change them.",
+      "A fitted model has its own types, rules and controls, and is always sampled from. Give
+       its {.code $graph} to change them.",
       call = call
     )
   }

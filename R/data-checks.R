@@ -75,11 +75,6 @@ check_not_identifier <- function(values, name, call) {
   if (named_as_id && length(values) >= 10L && !anyDuplicated(values)) abort_identifier(name, call)
 }
 
-# Two spellings in some of the rows are two in the whole table, so any rows can be checked.
-check_categories <- function(labels, rows, is_factor, name, call) {
-  check_spellings(text_labels(labels), name, call)
-}
-
 abort_identifier <- function(name, call) {
   cli::cli_abort(c(
     "Column {.var {name}} looks like an id: most of its values occur once.",

@@ -54,10 +54,6 @@ describe_text <- function(x, values, name, declared, call) {
   if (declared %in% c("numeric", "count")) abort_declared(name, declared, "it holds text", call)
   levels <- unique(values[!is.na(values)])
   levels <- levels[order(if (is.factor(x)) levels else enc2utf8(levels), method = "radix")]
-  if (is.na(declared) && !is.ordered(x)) {
-    labels <- if (is.factor(x)) levels(x)[levels] else levels
-    check_categories(labels, length(values), is.factor(x), name, call)
-  }
   inferred <- if (length(levels) == 2L) "binary" else if (is.ordered(x)) "ordered"
   type <- if (is.na(declared)) inferred %||% "categorical" else unname(declared)
   list(type = type, levels = levels)

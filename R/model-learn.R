@@ -12,10 +12,15 @@
 #' random numbers.
 #'
 #' @section Columns:
-#' Columns that the graph does not name are left out, with a message. Classes, levels and labels
-#' come back as they went in. SPSS's user-defined missing codes and blank text count as missing. A
-#' labelled column whose values all have labels is categorical. Numbers stored as text, ids, and
-#' categories that differ only in spaces or letter case are refused, unless declared in `types`.
+#' Columns that neither the graph nor `controls` names are left out, with a message. Classes, levels
+#' and labels come back as they went in. SPSS's user-defined missing codes and blank text count as
+#' missing. A labelled column whose values all have labels is categorical.
+#'
+#' These are refused with their cause, unless the column is declared in `types`: ids; numbers or
+#' dates stored as text; labels that differ only in spaces, letter case or Unicode form; a row of
+#' totals; and a likely code for a missing value, such as -8, 999 or "N/A". A code that lies among
+#' the real values cannot be detected. Classes that new rows cannot be given, such as lubridate's
+#' periods, must be converted first.
 #'
 #' @section Arrows that the data demand:
 #' Each omitted arrow is tested, and one that the data plainly demand is restored and named by
@@ -48,6 +53,8 @@
 #' @param counts A string that names a column saying how many people each row stands for, or `NULL`.
 #'   Each row is repeated that often, so n is the total.
 #' @param certain `TRUE` or `FALSE`: whether to keep the graph even where the data contradict it.
+#' @param controls A character vector of columns that the graph does not name, such as fixed
+#'   effects. They come before its variables, and may affect any of them.
 #' @param threads A whole number of threads. It does not change the result. See
 #'   [causalaug_limits].
 #' @return A [causal_model].
@@ -60,12 +67,13 @@
 #' simulate(model, 5)
 learn_causal_model <- function(data, graph, weights = NULL, types = NULL,
                                na_action = c("fail", "drop", "available"), rules = NULL,
-                               counts = NULL, certain = FALSE, threads = NULL) {
+                               counts = NULL, certain = FALSE, controls = NULL,
+                               threads = NULL) {
   call <- environment()
   na_action <- rlang::arg_match0(na_action, c("fail", "drop", "available"))
   threads <- check_threads(threads)
   data <- real_data(data, counts, call)
-  graphs <- resolve_graphs(graph, names(data), call)
+  graphs <- resolve_graphs(graph, names(data), call, controls, weights)
   if (length(graphs) > 1L) {
     cli::cli_abort(c(
       "{.arg graph} must be one graph, not a list of {length(graphs)}.",
@@ -79,6 +87,7 @@ learn_causal_model <- function(data, graph, weights = NULL, types = NULL,
 
 # A plain data frame with a row for each person.
 real_data <- function(data, counts, call) {
+  check_not_augmented(data, call)
   expand_counts(plain_frame(data, call), counts, call)
 }
 
@@ -107,7 +116,8 @@ fit_causal_model <- function(table, graph, rules, certain, threads, call) {
   plan <- plan_rules(plan_derived(graph, merged, call), merged, rules)
   # A bootstrap sample is tested as if its copies were separate rows, as the real sample was.
   if (!certain) plan <- restore_arrows(plan, table, threads)
-  directed <- graph$kind == 1L
+  plan <- mark_unknown(plan, graph, names)
+  directed <- graph$kind == 1L & !graph$unknown
   causes <- split(graph$nodes[graph$from[directed]], factor(graph$nodes[graph$to[directed]], names))
   nodes <- Map(
     function(causes, pillow, fit) c(list(causes = causes, pillow = names[pillow + 1L]), fit),

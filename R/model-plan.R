@@ -85,3 +85,18 @@ model_plan <- function(model) {
   pillows <- lapply(model$nodes, function(node) match(node$pillow, names(model$nodes)) - 1L)
   list(order = model$order, pillows = pillows[model$order + 1L], derived = model$derived)
 }
+
+# Moves to the end of each pillow the members that only unknown arrows put there, and gives their
+# number by column as `doubtful`.
+mark_unknown <- function(plan, graph, names) {
+  plan$doubtful <- integer(length(names))
+  if (!any(graph$unknown)) {
+    return(plan)
+  }
+  order <- names[plan$order + 1L]
+  known <- plan_graph(keep_edges(graph, !graph$unknown), names, order)$pillows
+  doubtful <- Map(setdiff, plan_graph(graph, names, order)$pillows, known)
+  plan$pillows <- Map(function(all, last) c(setdiff(all, last), last), plan$pillows, doubtful)
+  plan$doubtful[plan$order + 1L] <- lengths(doubtful)
+  plan
+}

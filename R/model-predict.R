@@ -109,7 +109,9 @@ read_new_rows <- function(model, newdata, outcome, call) {
   used <- intersect(others, names(data))
   if (length(used)) choose_columns(names(data), used, NULL, call)
   check_input_size(nrow(data), length(model$nodes), call)
-  encode_new_rows(model$blueprint, new_frame(.subset(data, used), nrow(data)), call)
+  frame <- Map(accept_column, .subset(data, used), used, list(call))
+  if (!is_resample(data)) Map(check_column, frame, used, list(call), model$blueprint[used])
+  encode_new_rows(model$blueprint, new_frame(frame, nrow(data)), call)
 }
 
 # A mean keeps a date's class, but is neither whole nor one of the labelled codes.

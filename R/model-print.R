@@ -21,7 +21,7 @@
 #' @return `tidy()` gives a data frame with a row for each `variable` and each `input` of it: the
 #'   input's `role`, `slope` and `strength`, and the variable's `explained`. A role is `"cause"`,
 #'   `"hidden common cause"` (the input shares one with the variable, or causes something that does),
-#'   `"restored"` or `"rule"`. `summary()` gives a list of that table as `inputs`, of `variables` (each one's
+#'   `"possible cause"`, `"restored"` or `"rule"`. `summary()` gives a list of that table as `inputs`, of `variables` (each one's
 #'   `type`, `model` and `explained`), and of `rules`.
 #' @name causal_model
 #' @examples
@@ -51,14 +51,16 @@ summary.causal_model <- function(object, ...) {
 
 list_inputs <- function(model, measured) {
   names <- names(model$nodes)
-  by_graph <- admg_pillows(model$graph, names[model$order + 1L])
+  graph <- model$graph
+  by_graph <- admg_pillows(graph, names[model$order + 1L])
   parts <- lapply(model$order + 1L, function(j) {
     input <- names[model$nodes[[j]]$members + 1L]
     kind <- 1L + input %in% by_graph[[names[[j]]]] + input %in% model$nodes[[j]]$causes
+    kind[input %in% graph$nodes[graph$from[graph$unknown & graph$nodes[graph$to] == names[[j]]]]] <- 5L
     kind[input %in% names[model$restored[1L, model$restored[2L, ] == j - 1L] + 1L]] <- 4L
     list(
       variable = rep(names[[j]], length(input)), input = input,
-      role = c("rule", "hidden common cause", "cause", "restored")[kind],
+      role = c("rule", "hidden common cause", "cause", "restored", "possible cause")[kind],
       slope = measured[[j]]$slopes, strength = measured[[j]]$strengths
     )
   })
@@ -91,7 +93,7 @@ print.causal_model <- function(x, ...) {
     ),
     if (nrow(parts$variables) > 30L) "  ... and more; see summary()", "",
     "Strengths are in standard deviations of the variable.",
-    if (any(inputs$role != "cause")) "* Not a cause in your graph; summary() says why it counts."
+    if (any(inputs$role != "cause")) "* Not a known cause; summary() says why it counts."
   ))
   invisible(x)
 }

@@ -6,7 +6,14 @@
 \alias{print.admg}
 \title{Causal graphs}
 \usage{
-as_admg(x, nodes = NULL, latent = NULL, orientation = NULL)
+as_admg(
+  x,
+  nodes = NULL,
+  latent = NULL,
+  orientation = NULL,
+  tiers = NULL,
+  forbidden = NULL
+)
 
 \method{as.data.frame}{admg}(x, ...)
 
@@ -25,11 +32,15 @@ Otherwise nodes to list first, which may be ones without edges.}
 \code{"pag"} for pcalg's codes of edge marks (1, 2, 3), or \code{"causal-learn"} for that library's
 (-1, 1, 2).}
 
+\item{tiers}{A list of character vectors of nodes, earliest first. \code{x} may then be left out.}
+
+\item{forbidden}{With \code{tiers}, the arrows known to be absent, in any form that \code{x} takes.}
+
 \item{...}{Not used.}
 }
 \value{
 An \code{admg}: a plain list that can be saved. \code{as.data.frame()} gives its edges as \code{from},
-\code{to} and \code{type}, and so leaves out nodes without edges.
+\code{to} and \code{type}, and so leaves out nodes without edges. If some are \code{unknown}, a column says which.
 }
 \description{
 \code{as_admg()} turns the graph that you have into an acyclic directed mixed graph (ADMG), where
@@ -81,6 +92,22 @@ spaces or punctuation in backticks.
 }
 }
 
+\section{Tiers and unknown arrows}{
+
+A pair of variables is joined, known to be unjoined, or unknown. In an ordinary graph every pair
+that you omit is unjoined, which is a strong claim. With \code{tiers} you claim only an order: nothing
+affects an earlier tier. Arrows in \code{x} are then known to be there, arrows in \code{forbidden} are known
+to be absent, and every other pair is unknown. Within a tier the direction is unknown too, so
+forbid both directions, as \code{a ~~ b} does, to part two of its members.
+
+The formula \code{y ~ .} says that anything else may be a cause of \code{y}, including columns of the data
+that the graph does not name.
+
+An unknown arrow counts in predictions as far as the data support it. For coefficients, effects
+and the queries of \code{\link[=admg_nodes]{admg_nodes()}} it counts as present, so only an absence that you assert can
+move an estimate. A graph with unknown arrows may have 1,000 nodes.
+}
+
 \section{Partly known graphs}{
 
 Undirected edges (\verb{--}), as in a CPDAG, get directions that add no cycle and no unshielded
@@ -95,6 +122,8 @@ A graph may have a million nodes and 20 million edges.
 graph <- as_admg(list(educ ~ father_educ + siblings, occ ~ educ, father_educ ~ ~siblings))
 graph
 as.data.frame(graph)
+
+as_admg(tiers = list(c("age", "sex"), "educ", c("occ", "income")), forbidden = occ ~ age)
 
 as_admg(data.frame(from = c("ability", "ability"), to = c("educ", "wage")), latent = "ability")
 as_admg(data.frame(from = c("a", "b"), to = c("b", "c"), type = "--"))

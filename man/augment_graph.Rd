@@ -18,7 +18,8 @@ augment_graph(
   na_action = c("fail", "drop", "available"),
   rules = NULL,
   counts = NULL,
-  certain = FALSE
+  certain = FALSE,
+  controls = NULL
 )
 }
 \arguments{

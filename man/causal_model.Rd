@@ -25,7 +25,7 @@
 \code{tidy()} gives a data frame with a row for each \code{variable} and each \code{input} of it: the
 input's \code{role}, \code{slope} and \code{strength}, and the variable's \code{explained}. A role is \code{"cause"},
 \code{"hidden common cause"} (the input shares one with the variable, or causes something that does),
-\code{"restored"} or \code{"rule"}. \code{summary()} gives a list of that table as \code{inputs}, of \code{variables} (each one's
+\code{"possible cause"}, \code{"restored"} or \code{"rule"}. \code{summary()} gives a list of that table as \code{inputs}, of \code{variables} (each one's
 \code{type}, \code{model} and \code{explained}), and of \code{rules}.
 }
 \description{

@@ -13,6 +13,7 @@ learn_causal_model(
   rules = NULL,
   counts = NULL,
   certain = FALSE,
+  controls = NULL,
   threads = NULL
 )
 }
@@ -38,6 +39,9 @@ Each row is repeated that often, so n is the total.}
 
 \item{certain}{\code{TRUE} or \code{FALSE}: whether to keep the graph even where the data contradict it.}
 
+\item{controls}{A character vector of columns that the graph does not name, such as fixed
+effects. They come before its variables, and may affect any of them.}
+
 \item{threads}{A whole number of threads. It does not change the result. See
 \link{causalaug_limits}.}
 }
@@ -59,10 +63,15 @@ random numbers.
 }
 \section{Columns}{
 
-Columns that the graph does not name are left out, with a message. Classes, levels and labels
-come back as they went in. SPSS's user-defined missing codes and blank text count as missing. A
-labelled column whose values all have labels is categorical. Numbers stored as text, ids, and
-categories that differ only in spaces or letter case are refused, unless declared in \code{types}.
+Columns that neither the graph nor \code{controls} names are left out, with a message. Classes, levels
+and labels come back as they went in. SPSS's user-defined missing codes and blank text count as
+missing. A labelled column whose values all have labels is categorical.
+
+These are refused with their cause, unless the column is declared in \code{types}: ids; numbers or
+dates stored as text; labels that differ only in spaces, letter case or Unicode form; a row of
+totals; and a likely code for a missing value, such as -8, 999 or "N/A". A code that lies among
+the real values cannot be detected. Classes that new rows cannot be given, such as lubridate's
+periods, must be converted first.
 }
 
 \section{Arrows that the data demand}{

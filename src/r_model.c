@@ -73,7 +73,8 @@ SEXP call_fit_model(SEXP table, SEXP plan, SEXP given, SEXP threads) {
     if (types[column] >= CA_GIVEN_ORDERED)
       r_check_codes(&problem.table, column, CA_MAX_LEVELS);
   read_plan(&host, plan, &model);
-  const int unfitted = ca_fit_model(&host, &problem, types, &model);
+  const int *doubtful = r_ints(r_field(plan, "doubtful"), "doubtful", model.columns, 0, model.columns);
+  const int unfitted = ca_fit_model(&host, &problem, types, doubtful, &model);
   return unfitted < 0 ? r_write_nodes(&host, &model) : Rf_ScalarInteger(unfitted + 1);
 }
 

@@ -53,7 +53,7 @@ test_that("formulas list parents and covariances", {
   expect_edges(graph, "x -> y")
   expect_setequal(admg_nodes(graph), c("x", "y", "z", "w"))
   expect_identical(admg_parents(`my y` ~ `my x`, "my y"), "my x")
-  expect_error(as_admg(y ~ .), "name every variable")
+  expect_error(as_admg(. ~ x), "Can.t read")
   expect_error(as_admg(y ~ x ~ z), "Can't read")
 })
 

@@ -87,7 +87,7 @@ static void check_sampler(const ca_host *host, const ca_factorisation *problem) 
   ca_model model = {.rules = rules, .constraints = constraints};
   model.constraint_count = ca_find_constraints(host, &problem->table, levels, constraints);
   double **columns = new_columns(host, SIZE);
-  CHECK(ca_fit_model(host, problem, given, &model) < 0);
+  CHECK(ca_fit_model(host, problem, given, coded, &model) < 0);
   CHECK(ca_simulate(host, &model, SIZE, 2, columns) < 0);
   check_predictions(host, &model, &problem->table);
   for (int column = 0; column < COLUMNS; column++)

@@ -99,7 +99,7 @@ static void fit_parts(const ca_host *host, job *j) {
   ca_run_tasks(host, (size_t)count, fit_task, j);
 }
 
-int ca_fit_model(const ca_host *host, const ca_factorisation *problem, const ca_given *given,
+int ca_fit_model(const ca_host *host, const ca_factorisation *problem, const ca_given *given, const int *doubtful,
                  ca_model *model) {
   model->columns = problem->table.columns;
   model->order = problem->order;
@@ -116,7 +116,7 @@ int ca_fit_model(const ca_host *host, const ca_factorisation *problem, const ca_
       model->nodes[column] = (ca_node){.family = CA_FAMILY_DERIVED};
       keep_to_observed(host, &j, model->rules[column]);
     } else {
-      model->nodes[column] = ca_plan_node(host, model->marginals, column, pillow, rows);
+      model->nodes[column] = ca_plan_node(host, model->marginals, column, pillow, doubtful[column], rows);
     }
     host->poll();
   }

@@ -16,6 +16,8 @@ typedef struct {
 typedef struct {
   const ca_table *table;
   ca_pillow pillow;
+  /* So many of the pillow's last members may have no effect. */
+  int doubtful;
   /* The rows in use, in random order. A model's form is chosen on the first `subsample` of them. */
   int count, subsample, *rows;
   /* By position in `rows`. The weights sum to the effective number of rows. */

@@ -74,7 +74,7 @@ static void plan_hurdles(const plan *p, const ca_marginal *m, ca_node *node) {
 }
 
 ca_node ca_plan_node(const ca_host *host, const ca_marginal *marginals, int column,
-                     ca_pillow pillow, int rows) {
+                     ca_pillow pillow, int doubtful, int rows) {
   const ca_marginal *m = marginals + column;
   if (m->min == m->max || rows < CA_MIN_MODEL_ROWS) {
     pillow.size = 0;
@@ -83,7 +83,7 @@ ca_node ca_plan_node(const ca_host *host, const ca_marginal *marginals, int colu
   const int limit = ca_node_row_limit(marginals, pillow);
   const plan p = {host, marginals, pillow, rows < limit ? rows : limit,
                   ca_term_limit(marginals, pillow)};
-  ca_node node = {.family = choose_family(m, pillow), .pillow = pillow};
+  ca_node node = {.family = choose_family(m, pillow), .pillow = pillow, .doubtful = doubtful};
   plan_hurdles(&p, m, &node);
   if (pillow.size == 0)
     node.observed = new_pool(&p);
@@ -120,6 +120,7 @@ static void select_rows(ca_fitting *fitting, const int *order, int column, const
     count += is_wanted;
   }
   fitting->count = count;
+  fitting->doubtful = node->doubtful;
   ca_fitting_start(fitting, column, node->pillow);
 }
 

@@ -258,7 +258,7 @@ void ca_fit_ordinal(ca_fitting *fitting, const double *levels, int level_count, 
     return;
   }
   predictor->count =
-      ca_mean_terms(fitting->inputs.marginals, fitting->pillow, fitting->count, predictor->terms);
+      ca_mean_terms(fitting->inputs.marginals, fitting->pillow, fitting->doubtful, fitting->count, predictor->terms);
 
   /* A subsample that has too few rows of some class cannot place its cuts. */
   int subsample = fitting->subsample;

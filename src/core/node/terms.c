@@ -118,15 +118,16 @@ int ca_term_limit(const ca_marginal *marginals, ca_pillow pillow) {
          (pairs < PAIR_BUDGET ? pairs : PAIR_BUDGET);
 }
 
-int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int rows, ca_term *terms) {
+int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, int rows, ca_term *terms) {
   term_list list = {terms, 0, 0};
   int numeric = 0;
   for (int a = 0; a < pillow.size; a++) {
     const ca_marginal *m = marginals + pillow.members[a];
-    add_main(&list, m, a, CA_BASIS_RAW, CA_KIND_LINEAR);
+    const ca_kind kind = a < pillow.size - doubtful ? CA_KIND_LINEAR : CA_KIND_DOUBTFUL;
+    add_main(&list, m, a, CA_BASIS_RAW, kind);
     close_group(&list);
     if (m->skew != 0 && !has_levels(m)) {
-      add_main(&list, m, a, CA_BASIS_WARPED, CA_KIND_LINEAR);
+      add_main(&list, m, a, CA_BASIS_WARPED, kind);
       close_group(&list);
     }
     numeric += !has_levels(m) && width(m);

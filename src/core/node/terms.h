@@ -29,6 +29,8 @@ typedef struct {
 /* Groups of one kind borrow strength from each other. */
 typedef enum {
   CA_KIND_LINEAR,
+  /* The linear effect of an arrow that may not be there. */
+  CA_KIND_DOUBTFUL,
   /* The first few curves of a member, and the higher ones. */
   CA_KIND_CURVE,
   CA_KIND_FINE_CURVE,
@@ -60,8 +62,8 @@ int ca_pillow_width(const ca_marginal *marginals, ca_pillow pillow);
 /* No predictor on this pillow has more terms. */
 int ca_term_limit(const ca_marginal *marginals, ca_pillow pillow);
 
-/* Each writes terms whose groups are numbered in order from zero, and returns their number. */
-int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int rows, ca_term *terms);
+/* Each writes terms whose groups are numbered in order from zero, and returns their number. The last `doubtful` members of the pillow may have no effect. */
+int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, int rows, ca_term *terms);
 int ca_spread_terms(const ca_marginal *marginals, ca_pillow pillow, ca_term *terms);
 
 #endif
