@@ -1,5 +1,5 @@
-# dplyr's verbs on augmented rows. dplyr insists that `[` returns only the columns asked for, so
-# each verb runs on unmarked rows, and the weights and marks are put back afterwards.
+# dplyr's verbs on augmented rows. Each runs on unmarked rows, and the weights and marks are put
+# back afterwards. A summary of the rows is an ordinary table.
 
 # nolint start: object_name_linter.
 
@@ -10,26 +10,20 @@
 #' @rawNamespace S3method(dplyr::group_by, augmented, keep_rows)
 #' @rawNamespace S3method(dplyr::ungroup, augmented, keep_rows)
 #' @rawNamespace S3method(dplyr::rowwise, augmented, keep_rows)
-#' @rawNamespace S3method(dplyr::dplyr_col_modify, augmented, keep_rows)
 keep_rows <- function(...) {
   verb <- getExportedValue("dplyr", .Generic)
   run <- function(.data, ...) stick_weights(verb(unmark_rows(.data), ...), .data)
   run(...)
 }
 
+#' @rawNamespace S3method(dplyr::dplyr_col_modify, augmented)
+dplyr_col_modify.augmented <- function(data, cols) {
+  remark_rows(dplyr::dplyr_col_modify(unmark_rows(data), cols), data)
+}
+
 #' @rawNamespace S3method(dplyr::dplyr_row_slice, augmented)
 dplyr_row_slice.augmented <- function(data, i, ...) {
   remark_rows(dplyr::dplyr_row_slice(unmark_rows(data), i, ...), data, seq_len(nrow(data))[i])
-}
-
-# A summary of the rows is an ordinary table.
-#' @rawNamespace S3method(dplyr::summarise, augmented, leave_rows)
-#' @rawNamespace S3method(dplyr::count, augmented, leave_rows)
-#' @rawNamespace S3method(dplyr::distinct, augmented, leave_rows)
-leave_rows <- function(...) {
-  verb <- getExportedValue("dplyr", .Generic)
-  run <- function(.data, ...) verb(unmark_rows(.data), ...)
-  run(...)
 }
 
 # Joins and bindings do not say where their rows came from.

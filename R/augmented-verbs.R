@@ -141,7 +141,7 @@ as.data.frame.augmented <- function(x, ..., weight = ".weight") {
   source <- x
   x <- unmark_rows(x)
   result <- NextMethod()
-  if (!is.data.frame(result)) {
+  if (!is.data.frame(result) || wants_exact_columns(parent.frame(), result, source)) {
     return(result)
   }
   if (missing(i) || nargs() - (!missing(drop)) < 3L || identical(i, rep(TRUE, nrow(x)))) {
@@ -149,6 +149,22 @@ as.data.frame.augmented <- function(x, ..., weight = ".weight") {
   }
   positions <- structure(data.frame(seq_len(nrow(x))), row.names = .row_names_info(x, 0L))
   stick_weights(result, source, positions[i, 1L])
+}
+
+# dplyr and tidyr take a frame apart with `[`, and fail if it returns more than they asked for.
+wants_exact_columns <- function(caller, result, source) {
+  environmentName(topenv(caller)) %in% c("dplyr", "tidyr") && length(result) < length(source)
+}
+
+# In `x[columns] <- lapply(x[columns], f)`, the weights come back unasked.
+#' @export
+`[<-.augmented` <- function(x, i, j, value) {
+  columns <- if (!missing(j)) j else if (nargs() == 3L && !missing(i)) i
+  if (is.list(value) && ".weight" %in% names(value) && is.vector(columns)) {
+    chosen <- stats::setNames(nm = names(x))[columns]
+    if (length(value) == length(chosen) + 1L) value[[".weight"]] <- NULL
+  }
+  NextMethod()
 }
 
 #' @export

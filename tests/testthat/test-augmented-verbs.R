@@ -57,6 +57,19 @@ test_that("dplyr does too", {
   }
 })
 
+test_that("code that expects exactly the columns that it asked for still works", {
+  changed <- rows
+  expect_no_warning(changed[c("x", "g")] <- lapply(changed[c("x", "g")], factor))
+  expect_no_warning(changed[, -(1:3)] <- changed[, -(1:3), drop = FALSE])
+  expect_tracked(changed, names(rows), whole = TRUE)
+  expect_identical(changed$g, factor(rows$g))
+  expect_equal(nrow(expect_no_warning(unique(changed["g"]))), 2)
+
+  skip_if_not_installed("dplyr", "1.1.0")
+  expect_equal(dim(dplyr::reframe(rows, x = range(x), .by = g)), c(4, 2))
+  expect_equal(dplyr::distinct(rows, g), data.frame(g = c("a", "b")))
+})
+
 test_that("a selection or a resample still counts the real rows, and lost weights are an error", {
   withr::local_seed(1)
   rows <- augment_graph(gss[1:50, ], gss_graph, size = 200)
