@@ -18,8 +18,9 @@
 #'
 #' @section Many cores or machines:
 #' The work follows [future::plan()], and the same [set.seed()] gives the same result under any
-#' plan. Long runs show a progress bar. A fold or replicate that fails is left out with a warning,
-#' and listed in the result's `failures`.
+#' plan: workers get this session's options, packages and methods, and the objects that your
+#' functions use. Long runs show a progress bar. A fold or replicate that fails is left out with a
+#' warning, and listed in the result's `failures`.
 #'
 #' @param data A data frame of real rows.
 #' @param augment A function that takes real rows and returns augmented ones. `identity` gives the

@@ -4,21 +4,26 @@
 # Methods are found by class, so no search of the code could name them.
 worker_needs <- function(code) {
   methods <- user_methods()
-  code <- Filter(function(x) is.function(x) || is.language(x), c(code, methods))
+  # A package's function needs nothing from here, and searching it would search the whole package.
+  searched <- function(x) is.language(x) || rlang::is_closure(x) && !isNamespace(environment(x))
+  code <- Filter(searched, c(code, methods))
   found <- lapply(code, function(x) {
     env <- rlang::env(environment(x) %||% globalenv(), .code = x)
     future::getGlobalsAndPackages(if (is.function(x)) quote(.code) else x, envir = env)
   })
   workspace <- ls(globalenv(), all.names = TRUE)
+  # S4 keeps a workspace's classes and methods in hidden objects, beside their generics.
   formal <- grep("^[.]__[CT]__", workspace, value = TRUE)
-  names <- c(unlist(lapply(found, function(x) names(x$globals))), formal)
+  generics <- sub("^[.]__T__(.*):.*", "\\1", formal)
+  names <- c(unlist(lapply(found, function(x) names(x$globals))), formal, generics)
   globals <- mget(intersect(workspace, names), globalenv())
   list(
     globals = c(globals, methods[!names(methods) %in% names(globals)]),
     packages = unique(c("causalaug", unlist(lapply(found, `[[`, "packages")))),
     session = list(
       options = session_options(), collation = Sys.getlocale("LC_COLLATE"),
-      namespaces = Filter(has_methods, loadedNamespaces()), has_formal = length(formal) > 0L
+      namespaces = Filter(has_methods, loadedNamespaces()), attached = rev(.packages()),
+      has_formal = length(formal) > 0L
     )
   )
 }
@@ -55,11 +60,16 @@ session_options <- function() {
   all[!own & (vapply(all, is_value, NA) | names(all) == "na.action")]
 }
 
+# A package that a worker lacks is skipped: it matters only if the task fails without it.
+load_packages <- function(session) {
+  load <- function(name) requireNamespace(name, quietly = TRUE)
+  for (name in setdiff(session$namespaces, loadedNamespaces())) load(name)
+  for (name in Filter(load, setdiff(session$attached, .packages()))) attachNamespace(name)
+}
+
 # A worker outlives the task, so its options are put back.
 run_in_session <- function(index, session, work, ...) {
-  for (namespace in setdiff(session$namespaces, loadedNamespaces())) {
-    suppressWarnings(suppressMessages(requireNamespace(namespace, quietly = TRUE)))
-  }
+  suppressWarnings(suppressMessages(load_packages(session)))
   if (session$has_formal) methods::cacheMetaData(globalenv())
   before <- options(session$options)
   on.exit(options(before))

@@ -58,8 +58,9 @@ intervals include its error. \code{vignette("models")} has the coverage.
 \section{Many cores or machines}{
 
 The work follows \code{\link[future:plan]{future::plan()}}, and the same \code{\link[=set.seed]{set.seed()}} gives the same result under any
-plan. Long runs show a progress bar. A fold or replicate that fails is left out with a warning,
-and listed in the result's \code{failures}.
+plan: workers get this session's options, packages and methods, and the objects that your
+functions use. Long runs show a progress bar. A fold or replicate that fails is left out with a
+warning, and listed in the result's \code{failures}.
 }
 
 \examples{

@@ -11,7 +11,9 @@ test_that("two workers give the sequential result, with the session's objects an
     }
     task_model <- function(formula, data) structure(list(2), class = "task_model")
     predict.task_model <- function(object, newdata, ...) newdata$x * task_power # nolint
-    .S3method("coef", "task_model", function(object, ...) task_sd)
+    methods::setGeneric("task_size", function(x) standardGeneric("task_size"), where = globalenv())
+    methods::setMethod("task_size", "numeric", function(x) x^2, where = globalenv())
+    .S3method("coef", "task_model", function(object, ...) task_size(task_sd))
     list(
       model = task_model, formula = y ~ x + I(z^task_power), learner = task_learner,
       augment = function(train) {
@@ -25,8 +27,8 @@ test_that("two workers give the sequential result, with the session's objects an
       }
     )
   })
-  user <- eval(workspace, globalenv())
-  withr::defer(rm(list = ls(globalenv(), pattern = "task_"), envir = globalenv()))
+  capture.output(user <- suppressMessages(eval(workspace, globalenv())))
+  withr::defer(rm(list = ls(globalenv(), all.names = TRUE, pattern = "task_"), envir = globalenv()))
   register_learner(user$learner, weights = "w")
   withr::local_options(contrasts = c("contr.sum", "contr.poly"))
   run <- function() {
