@@ -4,11 +4,12 @@
 #
 # They also need: apt-get install valgrind gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 #                                 gcc-mingw-w64-x86-64-win32
+# The check of current releases needs micromamba.
 # To try another version of R, put it first on PATH and run tools/check-package.sh.
 set -euo pipefail
 
 checks=(clang no_openmp reference_blas cross valgrind gctorture interrupts forks memory_cap
-  no_suggests empty_library)
+  no_suggests empty_library current_releases)
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -111,6 +112,16 @@ check_empty_library() {
     with_library "$library" Rscript -e "$install"
     with_library "$library" Rscript "$stress" smoke
   done
+}
+
+# The corrections lean on how each learner works, and Debian's learners are years old.
+check_current_releases() {
+  local packages=(base aer broom car cli dplyr e1071 earth emmeans estimatr fixest future.apply gbm
+    generics ggplot2 glmnet haven kernlab lme4 marginaleffects mass mgcv modelsummary nnet parsnip
+    plm quantreg randomforest ranger recipes rpart sandwich stargazer survey survival testthat
+    texreg tune withr workflows xgboost)
+  micromamba create -y -q -p "$work/current" -c conda-forge "${packages[@]/#/r-}"
+  PATH=$work/current/bin:$PATH run_tests
 }
 
 [ $# -gt 0 ] || set -- "${checks[@]}"

@@ -44,6 +44,19 @@ test_that("texreg does too", {
   expect_match(texreg::screenreg(list(pairs$glm[[1]], boot)), "Num. obs. +60 +60")
 })
 
+test_that("stargazer shows a bootstrap's figures in the place of a plain model's", {
+  skip_if_not_installed("stargazer")
+  plain <- pairs$glm[[1]]
+  table <- tidy(boot)
+  column <- function(name) list(NULL, setNames(table[[name]], table$term))
+  shown <- capture.output(stargazer::stargazer(plain, plain,
+    coef = column("estimate"), se = column("std.error"), p = column("p.value"),
+    keep.stat = "n", type = "text"
+  ))
+  errors <- sprintf("[(]%.3f[)] +[(]%.3f[)]", sqrt(vcov(plain)[2, 2]), table$std.error[[2]])
+  expect_match(shown, errors, all = FALSE)
+})
+
 test_that("marginaleffects averages over the real rows, with the right variance", {
   skip_if_not_installed("marginaleffects")
   # Some of its releases use an operator that base R has only from 4.4.
