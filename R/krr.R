@@ -93,9 +93,9 @@ predict.krr <- function(object, newdata = NULL, ...) {
 
 #' @export
 print.krr <- function(x, ...) {
-  kind <- if (anyNA(x$path$loo_mse)) "real and synthetic rows" else "rows"
+  rows <- if (anyNA(x$path$loo_mse)) "augmented" else format_count(length(x$residuals))
   cat(
-    sprintf("Kernel ridge regression on %s %s\n", format_count(length(x$residuals)), kind),
+    sprintf("Kernel ridge regression on %s rows\n", rows),
     sprintf("Predictors: %s\n", toString(names(x$levels), width = 70L)),
     sprintf("Penalty \"%s\", ridge %.3g, bandwidth %.3g\n", x$penalty, x$ridge, x$bandwidth),
     if (!anyNA(x$path$loo_mse)) sprintf("Leave-one-out MSE %.4g\n", min(x$path$loo_mse)),

@@ -86,6 +86,8 @@ rescale_gam <- function(model) {
 finish_gam <- function(model, job) {
   open <- c(wald_statistics, "print", "summary", "tidy", "df.residual", "anova")
   if (isTRUE(model$rescaled)) open <- setdiff(open, c("logLik", "AIC", "BIC"))
+  # The criterion is the one that n rows would minimise, but not on their scale.
+  model$gcv.ubre[] <- NA
   model <- guard_model(count_real_rows(model, job), job, open, hidden = "x")
   prepend_class(model, "augmented_gam")
 }
@@ -102,7 +104,7 @@ summary.augmented_gam <- function(object, ...) {
   class(object) <- setdiff(class(object), "augmented_gam")
   result <- summary(object, ...)
   if (!is.null(result$r.sq)) result$r.sq <- 1 - unexplained * (result$n - 1) / result$residual.df
-  result$sp.criterion <- result$method <- NULL
+  result$method <- NULL
   result
 }
 

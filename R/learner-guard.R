@@ -18,7 +18,7 @@ gated_generics <- c(
 wald_statistics <- c("vcov", "confint", "logLik", "AIC", "BIC", "se.fit")
 
 # `open` names generics, and "se.fit" for the uncertainty of predictions. `hidden` names components
-# through which functions that are not generic would reach the rows.
+# through which functions that are not generic would reach the rows, as lmtest's do through `x`.
 guard_model <- function(model, job, open = character(), hidden = character(),
                         n = sum(fitted_weights(model, job))) {
   attr(model, "guard") <- list(

@@ -5,7 +5,6 @@ linear_statistics <- c(
   wald_statistics, "print", "summary", "tidy", "glance", "df.residual", "sigma", "anova", "Anova"
 )
 
-# lmtest's diagnostics fetch the rows through `x`.
 finish_linear <- function(model, job) {
   kind <- class(model)[[1L]]
   if (!kind %in% c("lm", "glm")) {

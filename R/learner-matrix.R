@@ -84,5 +84,6 @@ fit_glmnet <- function(adapter, job) {
 }
 
 finish_glmnet <- function(model, job) {
-  guard_model(model, job, c("print", "summary", "tidy"), n = complete_weight(job))
+  model$nobs <- complete_weight(job)
+  guard_model(model, job, c("print", "summary", "tidy", "glance"), n = model$nobs)
 }

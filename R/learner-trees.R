@@ -20,7 +20,8 @@ finish_rpart <- function(model, job) {
     model$splits[, "count"] <- ceiling(model$splits[, "count"] * share - 1e-6)
   }
   model$frame$n <- pmax(as.integer(round(model$frame$wt)), 1L)
-  guard_model(model, job, c("print", "summary"))
+  # xpred.rpart() would cross-validate with `wt`.
+  guard_model(model, job, c("print", "summary"), hidden = "wt")
 }
 
 # Both forests' formula methods break on names such as `my var`; their x and y arguments do not.
@@ -77,7 +78,7 @@ finish_forest <- function(model, job) {
   model[intersect(hidden, names(model))] <- NULL
   n <- complete_weight(job)
   if (!is.null(model[["num.samples"]])) model$num.samples <- round(n)
-  guard_model(model, job, "print", hidden, n)
+  guard_model(model, job, "print", c(hidden, "x"), n)
 }
 
 adjust_gbm <- function(args, job) {

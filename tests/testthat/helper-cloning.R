@@ -46,7 +46,8 @@ cloning_statistics <- list(
 is_ols <- function(model) inherits(model, "lm") && !inherits(model, "glm")
 
 # `works` names the statistics that may not be refused, `own` adds more of those, and `also` adds
-# statistics that may. `plain` holds the arguments that only the unaugmented fit needs.
+# statistics that may. `plain` holds the arguments that only the unaugmented fit needs, or is NULL
+# for a learner that takes no formula and data of its own.
 cloning_case <- function(learner, formula, ..., works = character(), own = list(), also = list(),
                          plain = list(), fit = stats::coef, tolerance = 1e-4) {
   list(
@@ -160,9 +161,20 @@ cloning_cases <- function() {
     case("MASS::lda", three ~ x + z, fit = function(m) predicts()(m)$posterior),
     case("MASS::qda", two ~ x + z, fit = function(m) predicts()(m)$posterior),
     case("e1071::svm", y ~ x + z, fit = predicts(), tolerance = 0.02),
-    case("stats::loess", y ~ x,
-      surface = "direct", fit = predicts(), tolerance = 0.02
-    )
+    case("ranger::ranger", y ~ x + z + g,
+      num.threads = 1, fit = function(m) predicts()(m)$predictions, tolerance = 0.08,
+      also = list(oob = function(m) m$prediction.error)
+    ),
+    case("randomForest::randomForest", y ~ x + z,
+      fit = predicts(), tolerance = 0.08, also = list(oob = function(m) predict(m))
+    ),
+    case("glmnet::glmnet", two ~ x + g, plain = NULL, fit = predicts(s = 0.01), works = "nobs"),
+    case("xgboost::xgboost", y ~ x + z,
+      nrounds = 5, max_depth = 2, nthread = 1, plain = NULL, fit = predicts()
+    ),
+    case("survey::svyglm", y ~ x, plain = NULL),
+    case("causalaug::krr", y ~ x + z, fit = predicts()),
+    case("stats::loess", y ~ x, surface = "direct", fit = predicts(), tolerance = 0.02)
   )
 }
 

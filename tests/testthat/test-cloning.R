@@ -40,8 +40,10 @@ for (case in cloning_cases()) {
     plain <- rlang::call2(case$learner[[2L]], case$formula,
       data = quote(real), !!!case$args, !!!case$plain, .ns = case$learner[[1L]]
     )
+    inputs <- c(list(case$formula), case$args)
+    if (is.null(case$plain)) plain <- rlang::expr(fit_augmented(real, learner, !!!inputs))
     plain <- suppressMessages(eval(plain))
-    fit <- rlang::inject(fit_augmented(clones, learner, case$formula, !!!case$args))
+    fit <- rlang::inject(fit_augmented(clones, learner, !!!inputs))
     statistics <- c(cloning_statistics, case$own, case$also)
     for (i in seq_along(statistics)) {
       expect_right_or_refused(statistics[[i]], names(statistics)[[i]], fit, plain, case)

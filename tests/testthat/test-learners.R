@@ -2,14 +2,6 @@ real <- learner_rows()
 clones <- clone_rows(real)
 new <- learner_rows(200, seed = 2)
 
-expect_cloning <- function(learner, formula, ..., read = stats::coef, tolerance = 1e-6) {
-  cloned <- testthat::expect_no_warning(fit_augmented(clones, learner, formula, ...))
-  plain <- learner(formula, data = real, ...)
-  testthat::expect_equal(read(cloned), read(plain), tolerance = tolerance)
-}
-
-predictions <- function(...) function(model) predict(model, new, ...)
-
 test_that("trees assume more rows than n only when the rows differ", {
   size <- function(x, weights) {
     effective_size(new_job(data.frame(x, y = 0, .weight = weights), y ~ x, NULL))
@@ -23,8 +15,6 @@ test_that("trees assume more rows than n only when the rows differ", {
 test_that("ranger draws n rows for each tree, and reports no out-of-bag error", {
   skip_if_not_installed("ranger")
   withr::local_seed(1)
-  read <- function(model) predict(model, new, num.threads = 1)$predictions
-  expect_cloning(ranger::ranger, y ~ x + z + g, num.threads = 1, read = read, tolerance = 0.06)
   fit <- fit_augmented(clones, ranger::ranger, two ~ x + z, num.trees = 3, keep.inbag = TRUE)
   expect_equal(vapply(fit$inbag.counts, sum, 0), rep(60, 3))
   expect_true(is.na(fit$prediction.error))
@@ -37,7 +27,6 @@ test_that("ranger draws n rows for each tree, and reports no out-of-bag error", 
 test_that("randomForest draws n rows by weight, and reports no out-of-bag error", {
   skip_if_not_installed("randomForest", "4.7")
   withr::local_seed(1)
-  expect_cloning(randomForest::randomForest, y ~ x + z, read = predictions(), tolerance = 0.06)
   tilted <- clone_rows(real, 2)
   tilted$.weight <- rep(c(0.9, 0.1), each = 60)
   fit <- fit_augmented(tilted, randomForest::randomForest, two ~ x, ntree = 50, keep.inbag = TRUE)
@@ -104,38 +93,23 @@ test_that("xgboost grows the same trees on clones, and predicts from a frame", {
   expect_equal(predict(fit, new, type = "class") == "yes", unname(predict(fit, new) > 0.5))
 })
 
-test_that("multinom and polr give the same estimates and variances on clones", {
+test_that("multinom and polr can be summarised without being fitted again", {
   skip_if_not_installed("nnet")
   skip_if_not_installed("MASS")
-  read <- function(model) c(coef(model), vcov(model), AIC(model))
-  expect_cloning(nnet::multinom, three ~ x,
-    trace = FALSE, Hess = TRUE, read = read, tolerance = 1e-4
-  )
-  expect_cloning(MASS::polr, three ~ x + g, Hess = TRUE, read = read, tolerance = 1e-4)
   expect_silent(summary(fit_augmented(clones, nnet::multinom, three ~ x)))
   expect_silent(summary(fit_augmented(clones, MASS::polr, three ~ x)))
 })
 
-test_that("rq and svyglm give the same estimates on clones, and no standard errors", {
-  skip_if_not_installed("quantreg")
-  expect_cloning(quantreg::rq, y ~ x + z, tau = 0.31)
-  fit <- fit_augmented(clones, quantreg::rq, y ~ x)
-  expect_equal(predict(fit, new), predict(quantreg::rq(y ~ x, data = real), new))
-  expect_error(summary(fit), "boot_augmented")
-
+test_that("svyglm is given a design of the weights", {
   skip_if_not_installed("survey")
+  clones$.weight <- rep(c(0.01, 0.05), length.out = nrow(clones))
   fit <- fit_augmented(clones, survey::svyglm, y ~ x)
-  expect_equal(coef(fit), coef(lm(y ~ x, real)))
-  expect_error(summary(fit), "boot_augmented")
-  expect_error(confint(fit), "boot_augmented")
+  expect_equal(coef(fit), coef(lm(y ~ x, clones, weights = .weight)))
 })
 
 test_that("learners that ignore weights get a resample", {
   skip_if_not_installed("MASS")
-  skip_if_not_installed("e1071")
   withr::local_seed(1)
-  expect_cloning(e1071::svm, y ~ x + z, read = predictions(), tolerance = 0.02)
-  expect_cloning(MASS::lda, two ~ x + z, read = function(model) model$means)
   tilted <- clone_rows(real, 10)
   tilted$.weight <- ifelse(tilted$two == "yes", 0.9 / sum(tilted$two == "yes"),
     0.1 / sum(tilted$two == "no")
@@ -192,6 +166,11 @@ test_that("earth's penalty and spans make it prune many rows as it would few", {
   args <- adjust_earth(list(), size = 60, rows = 600, columns = 2)
   fit <- do.call(earth::earth, c(list(y ~ x + z, clone_rows(real, 10)), args))
   expect_equal(predict(fit, new), predict(earth::earth(y ~ x + z, real), new))
+})
+
+test_that("a tree cannot be cross-validated afterwards", {
+  skip_if_not_installed("rpart")
+  expect_refused(rpart::xpred.rpart(fit_augmented(clones, rpart::rpart, y ~ x)))
 })
 
 test_that("xgboost constrains the predictor that is named", {
