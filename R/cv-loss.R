@@ -59,7 +59,7 @@ score_model <- function(model, adapter, test, loss) {
   if (!count) {
     return(list(losses = numeric()))
   }
-  predicted <- adapter$predict(model, test$data)
+  predicted <- predict_with(adapter$predict, model, test$data)
   if (!is.null(loss)) {
     metric <- "your own"
     losses <- loss(test$observed, predicted)

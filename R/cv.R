@@ -191,5 +191,8 @@ tidy.cv_augmented <- function(x, ...) x$results
 
 #' @export
 predict.cv_augmented <- function(object, newdata = object$data, ...) {
-  if (...length()) stats::predict(object$fit, newdata, ...) else object$predict(object$fit, newdata)
+  if (...length()) {
+    return(stats::predict(object$fit, newdata, ...))
+  }
+  predict_with(object$predict, object$fit, newdata)
 }

@@ -20,7 +20,7 @@
 #' | `AER::ivreg`, `ivreg::ivreg` | Degrees of freedom count n rows. | classical, sealed |
 #' | `plm::plm` | Means and variance components are weighted. | classical, sealed |
 #' | `lme4::lmer`, `glmer` | The likelihood is that of n rows. | classical, sealed |
-#' | `estimatr::lm_robust`, `iv_robust` | None. | none, sealed |
+#' | `estimatr::lm_robust`, `iv_robust`, `aov` | None. | none, sealed |
 #' | `quantreg::rq`, `survey::svyglm`, `MASS::rlm` | None. | none, sealed |
 #' | `rpart::rpart`, `gbm::gbm` | Node sizes are scaled by N/m. | none |
 #' | `ranger::ranger`, `randomForest::randomForest` | Each tree draws m rows. | none |

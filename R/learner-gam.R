@@ -33,12 +33,11 @@ estimates_scale <- function(job) {
 
 fit_gam <- function(adapter, job) {
   if (!is.null(job$weights)) job$args$family <- gam_family(job)
+  if (job$synthetic) refuse_options(method = grepl("NCV", job$args[["method"]]))
   if (!job$synthetic || !estimates_scale(job)) {
     return(fit_formula(adapter, job))
   }
-  # A saturated likelihood of unit weights, which mgcv multiplies by `n.true` over the rows.
-  saturated <- mgcv::fix.family.ls(job$args$family)$ls
-  job$args$family$ls <- function(y, w, n, scale) saturated(y, rep(1, length(y)), n, scale)
+  job$args$family$ls <- mean_saturated_likelihood(job$args$family)
   unfitted <- job
   unfitted$args$fit <- FALSE
   setup <- fit_formula(adapter, unfitted)
@@ -50,10 +49,40 @@ fit_gam <- function(adapter, job) {
   model <- call_learner(adapter, job, list(G = setup))
   # Its fast route for additive models takes no notice of `n.true`.
   if (!identical(model$optimizer, "magic")) {
-    return(model)
+    return(weigh_fletcher(model))
   }
   model$aic <- 2 * (sum(model$edf) + 1 - gaussian_log_likelihood(model$deviance, setup$n.true))
   rescale_gam(model)
+}
+
+# The saturated likelihood for weights that average 1, which mgcv multiplies by `n.true` over the
+# rows. Only the Tweedie's reads weights as frequencies; in the others, every row adds the same.
+mean_saturated_likelihood <- function(family) {
+  saturated <- mgcv::fix.family.ls(family)$ls
+  frequencies <- startsWith(family$family, "Tweedie")
+  function(y, w, n, scale) {
+    saturated(y, if (frequencies) w / mean(w) else rep(1, length(y)), n, scale)
+  }
+}
+
+# Fletcher's estimate divides Pearson's by a mean, which mgcv takes without the weights.
+weigh_fletcher <- function(model) {
+  if (!identical(model$control$scale.est, "fletcher")) {
+    return(model)
+  }
+  family <- mgcv::fix.family.var(model$family)
+  mu <- model$fitted.values
+  weights <- model$prior.weights
+  skew <- family$dvar(mu) * (model$y - mu) / family$variance(mu)
+  ratio <- (1 + max(mean(skew), -0.9)) / (1 + max(stats::weighted.mean(skew, weights), -0.9))
+  # The likelihood methods have a scale of their own in their AIC.
+  if (!grepl("ML$", model$method)) {
+    aic <- function(scale) family$aic(model$y, 1, mu, weights, scale * sum(weights))
+    model$aic <- model$aic + aic(model$sig2 * ratio) - aic(model$sig2)
+  }
+  scaled <- intersect(c("sig2", "scale", "Vp", "Ve", "Vc"), names(model))
+  model[scaled] <- lapply(model[scaled], function(x) if (!is.null(x)) x * ratio)
+  model
 }
 
 fit_bam <- function(adapter, job) {

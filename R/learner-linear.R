@@ -50,14 +50,16 @@ fit_glm <- function(adapter, job) {
   fit_formula(adapter, job)
 }
 
-# For a glm that a wrapper fitted with the family as it was.
+# A wrapper may have fitted the family as it was. One that we do not know gets no likelihood.
 correct_aic <- function(model, job) {
-  family <- frequency_family(model$family)
-  trials <- model$prior.weights / fitted_weights(model, job)
-  if (family$family == "binomial" && all(trials == 1) && all(model$y %in% 0:1)) {
-    model$aic <- model$deviance + 2 * model$rank
-  } else if (family$family == "gaussian") {
-    model$aic <- family$aic(wt = model$prior.weights, dev = model$deviance) + 2 * model$rank
+  family <- model$family$family
+  if (family == "gaussian") {
+    n <- sum(model$prior.weights)
+    model$aic <- 2 * (model$rank + 1 - gaussian_log_likelihood(model$deviance, n))
+  } else if (family == "binomial" && all(model$prior.weights == fitted_weights(model, job))) {
+    model$aic <- if (all(model$y %in% 0:1)) model$deviance + 2 * model$rank else NA_real_
+  } else if (!grepl("^(binomial|poisson|Gamma|inverse.gaussian|Negative Binomial)", family)) {
+    model$aic <- NA_real_
   }
   model
 }

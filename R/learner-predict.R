@@ -26,6 +26,14 @@ predict_outcome <- function(model, newdata) {
   }
 }
 
+# A registered `predict` was written for the learner's own model.
+predict_with <- function(predict, model, newdata) {
+  if (identical(predict, predict_outcome)) {
+    return(predict(model, newdata))
+  }
+  predict(unseal(model), apply_levels(newdata, attr(model, "predictors", exact = TRUE)))
+}
+
 # Many models predict on the scale of their link unless told otherwise.
 offers_response <- function(model) {
   for (class in class(model)) {

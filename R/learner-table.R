@@ -72,7 +72,7 @@ package_adapters <- function(package) {
   alike <- function(names, row) rlang::rep_named(names, list(row))
   switch(package,
     stats = list(
-      lm = regression(finish = finish_linear),
+      lm = regression(finish = finish_linear), aov = regression(),
       glm = regression(fit = fit_glm, finish = finish_linear)
     ),
     MASS = c(

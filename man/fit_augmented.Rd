@@ -40,7 +40,7 @@ copies, and at most \code{n / (1 - lambda)}, so that no real row counts as more 
    \code{AER::ivreg}, \code{ivreg::ivreg} \tab Degrees of freedom count n rows. \tab classical, sealed \cr
    \code{plm::plm} \tab Means and variance components are weighted. \tab classical, sealed \cr
    \code{lme4::lmer}, \code{glmer} \tab The likelihood is that of n rows. \tab classical, sealed \cr
-   \code{estimatr::lm_robust}, \code{iv_robust} \tab None. \tab none, sealed \cr
+   \code{estimatr::lm_robust}, \code{iv_robust}, \code{aov} \tab None. \tab none, sealed \cr
    \code{quantreg::rq}, \code{survey::svyglm}, \code{MASS::rlm} \tab None. \tab none, sealed \cr
    \code{rpart::rpart}, \code{gbm::gbm} \tab Node sizes are scaled by N/m. \tab none \cr
    \code{ranger::ranger}, \code{randomForest::randomForest} \tab Each tree draws m rows. \tab none \cr

@@ -18,13 +18,21 @@ cloning_rows <- function(n = 90, seed = 1) {
   rows
 }
 
+# mgcv centres a smooth on the rows, which moves the intercept and nothing that is predicted. So its
+# variances are compared through predictions, and its tables without the intercept.
 cloning_statistics <- list(
-  vcov = function(m) as.matrix(vcov(m)),
+  vcov = function(m) {
+    if (!inherits(m, "gam")) {
+      return(as.matrix(vcov(m)))
+    }
+    x <- predict(m, cloning_rows()[1:6, ], type = "lpmatrix")
+    diag(x %*% vcov(m) %*% t(x))
+  },
   confint = function(m) as.matrix(confint(m)),
   summary = function(m) {
     result <- summary(m)
     if (inherits(m, "gam")) {
-      return(result[c("p.table", "s.table", "r.sq", "n", "scale")])
+      return(c(result$p.table[-1, ], result[c("s.table", "r.sq", "n", "scale")]))
     }
     table <- if (inherits(m, "fixest")) result$coeftable else result$coefficients
     if (is.matrix(table)) table[, 1:2] else table
@@ -38,7 +46,8 @@ cloning_statistics <- list(
   hatvalues = function(m) hatvalues(m)[1:5], rstandard = function(m) rstandard(m)[1:5],
   rstudent = function(m) rstudent(m)[1:5], cooks = function(m) cooks.distance(m)[1:5],
   sandwich = function(m) sandwich::sandwich(m), vcovHC = function(m) sandwich::vcovHC(m),
-  vcovCL = function(m) sandwich::vcovCL(m), coeftest = function(m) lmtest::coeftest(m)[1, 1:2],
+  vcovCL = function(m) sandwich::vcovCL(m),
+  coeftest = function(m) lmtest::coeftest(m)["x", 1:2],
   bptest = function(m) lmtest::bptest(m)$statistic, ncvTest = function(m) car::ncvTest(m)$p,
   Anova = function(m) as.matrix(car::Anova(m, test.statistic = if (is_ols(m)) "F" else "Wald"))
 )
@@ -97,6 +106,8 @@ cloning_cases <- function() {
     case("stats::glm", count ~ x + g, family = "poisson", works = linear),
     case("stats::glm", many ~ x, family = quasipoisson, works = wald),
     case("stats::glm", time ~ x, family = Gamma("log"), works = linear),
+    case("stats::glm", share ~ x, family = inverse.gaussian, works = likelihood),
+    case("stats::glm", share ~ x, family = binomial, works = wald),
     case("MASS::glm.nb", many ~ x + g, works = c(likelihood, "confint", "se.fit")),
     case("MASS::polr", three ~ x + g,
       Hess = TRUE, works = c(likelihood, "confint"), tolerance = 1e-3
@@ -112,6 +123,7 @@ cloning_cases <- function() {
     smooth("mgcv::gam", count ~ x + s(z), family = quasipoisson, works = c(wald, "se.fit")),
     smooth("mgcv::gam", count ~ x + s(z), family = mgcv::nb()),
     smooth("mgcv::gam", many ~ s(x), family = mgcv::tw()),
+    smooth("mgcv::gam", many ~ s(x), family = mgcv::Tweedie(1.3, "log"), method = "REML"),
     smooth("mgcv::gam", y ~ x + s(z), family = mgcv::scat()),
     smooth("mgcv::gam", share ~ x + s(z), family = mgcv::betar()),
     smooth("mgcv::gam", as.integer(three) ~ x + s(z), family = mgcv::ocat(R = 3)),
@@ -124,7 +136,8 @@ cloning_cases <- function() {
         tests = function(m) summary(m)[c("n", "nevent", "logtest", "waldtest", "sctest", "rsq")]
       ),
       also = list(
-        zph = function(m) survival::cox.zph(m)$table,
+        # Its default scale of time comes from the rows, and would pose a slightly different test.
+        zph = function(m) survival::cox.zph(m, "log")$table,
         concordance = function(m) survival::concordance(m)$var
       )
     ),

@@ -1,6 +1,10 @@
 real <- cloning_rows()
-copies <- 8
-clones <- clone_rows(real, copies)
+# Rows have unequal numbers of copies, so that a correction cannot pass by ignoring the weights.
+# Learners that count rows to size their steps, or draw them, can match only when all are alike.
+copies <- rep(c(4, 8, 12), 30)
+uneven <- transform(real[rep(1:90, copies), ], .weight = rep(1 / copies, copies))
+even <- clone_rows(real, 8)
+count_rows <- c("rpart", "gbm", "ranger", "randomForest", "lda", "qda", "svm", "loess", "xgboost")
 
 # The statistic's numbers, or its error.
 attempt <- function(statistic, model) {
@@ -35,6 +39,7 @@ for (case in cloning_cases()) {
     withr::local_seed(1)
     # Several of mgcv's families look for its functions on the search path.
     if (case$learner[[1L]] == "mgcv") suppressMessages(withr::local_package("mgcv"))
+    clones <- if (case$learner[[2L]] %in% count_rows) even else uneven
     learner <- getExportedValue(case$learner[[1L]], case$learner[[2L]])
     environment(case$formula) <- environment()
     plain <- rlang::call2(case$learner[[2L]], case$formula,
@@ -42,7 +47,7 @@ for (case in cloning_cases()) {
     )
     inputs <- c(list(case$formula), case$args)
     if (is.null(case$plain)) plain <- rlang::expr(fit_augmented(real, learner, !!!inputs))
-    plain <- suppressMessages(eval(plain))
+    plain <- suppressMessages(allow_fractional_counts(eval(plain)))
     fit <- rlang::inject(fit_augmented(clones, learner, !!!inputs))
     statistics <- c(cloning_statistics, case$own, case$also)
     for (i in seq_along(statistics)) {

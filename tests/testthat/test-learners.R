@@ -136,7 +136,8 @@ test_that("options that validate on the learner's own rows, or count them, are r
     list("e1071", "svm", y ~ x, cross = 3), list("e1071", "svm", two ~ x, probability = TRUE),
     list("MASS", "lda", two ~ x, CV = TRUE), list("survival", "coxph", event, ties = "efron"),
     list("survival", "coxph", event, robust = TRUE), list("fixest", "feols", y ~ x, cluster = ~g),
-    list("survival", "survreg", event, cluster = quote(g)), list("mgcv", "bam", y ~ x, rho = 0.5)
+    list("survival", "survreg", event, cluster = quote(g)), list("mgcv", "bam", y ~ x, rho = 0.5),
+    list("mgcv", "gam", y ~ s(x), method = "NCV")
   )
   for (case in Filter(function(case) rlang::is_installed(case[[1]]), cases)) {
     learner <- getExportedValue(case[[1]], case[[2]])

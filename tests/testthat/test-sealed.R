@@ -59,6 +59,18 @@ test_that("a wrapper that hides a learner from its corrections is refused, unles
   expect_s4_class(fit_augmented(clones, mixed, y ~ x + (1 | g)), "lmerMod")
 })
 
+test_that("a registered `predict` is given the learner's own model", {
+  withr::defer(registry$adapters <- NULL)
+  withr::local_seed(1)
+  learner <- function(formula, data, weights = NULL) homemade(formula, data, weights)
+  register_learner(learner, predict = function(model, newdata) {
+    stopifnot(inherits(model, "homemade"))
+    predict(model$inner, newdata)
+  })
+  cv <- cv_augmented(real, function(rows) clone_rows(rows, 2), learner, y ~ x + g, folds = 3)
+  expect_equal(cv$results$difference, c(0, 0))
+})
+
 test_that("an S4 model is sealed, and still predicts and cross-validates", {
   skip_if_not_installed("kernlab")
   withr::local_seed(1)
