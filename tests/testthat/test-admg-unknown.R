@@ -73,9 +73,9 @@ test_that("unknown arrows count as far as the evidence goes", {
       inputs <- inputs[inputs$variable == "y", ]
       c(inputs$slope[inputs$input == "X1"], sum(inputs$slope[inputs$input != "X1"]^2))
     }
-    c(slopes(y ~ .), slopes(reformulate(names(data)[1:15], "y")))
+    c(slopes(y ~ .), slopes(reformulate(names(data)[1:15], "y")), coef(lm(y ~ X1, data))[[2]])
   })
   means <- rowMeans(sizes)
-  expect_equal(means[[1]], 1, tolerance = 0.12)
+  expect_equal(means[[1]], means[[5]], tolerance = 0.1)
   expect_lt(means[[2]], 0.4 * means[[4]])
 })

@@ -94,13 +94,23 @@ test_that("the smoother's errors are those of leaving each row out", {
   withr::local_seed(6)
   x <- cbind(rnorm(20), sample(0:2, 20, TRUE))
   y <- cbind(x[, 1] + (x[, 2] == 1) + rnorm(20, sd = 0.3))
-  smoother <- fit_smoother(x, y, rep(1, 20), c(FALSE, TRUE))
-  kernel <- exp(-smoother$scales[[1]] * abs(outer(rank(x[, 1]), rank(x[, 1]), "-")) / 20 -
-    smoother$scales[[2]] * 0.6 * outer(x[, 2], x[, 2], "!="))
-  centred <- y - mean(y)
-  noise <- ((centred - kernel %*% smoother$coefficients) / smoother$coefficients)[[1]]
-  refitted <- sapply(1:20, function(i) kernel[i, -i] %*% solve(kernel[-i, -i] + diag(noise, 19), centred[-i]))
-  expect_equal(c(smoother$errors), c(centred) - refitted)
+  smoother <- fit_smoother(x, y, rep(1, 20), c("numeric", "categorical"))
+  gaps <- list(abs(outer(rank(x[, 1]), rank(x[, 1]), "-")) / 20, 0.6 * outer(x[, 2], x[, 2], "!="))
+  kernel <- exp(-smoother$scales[[1]] * gaps[[1]] - smoother$scales[[2]] * gaps[[2]])
+  expect_equal(smoother_kernel(smoother, rank_points(smoother, x)), kernel)
+  fit <- solve_process(kernel, y)
+  noise <- ((y - kernel %*% fit$coefficients) / fit$coefficients)[[1]]
+  refitted <- sapply(1:20, function(i) {
+    kernel[i, -i] %*% solve(kernel[-i, -i] + diag(noise, 19), y[-i])
+  })
+  expect_equal(c(fit$errors), c(y) - refitted)
+})
+
+test_that("the smoother follows a straight line past its rows", {
+  withr::local_seed(6)
+  x <- cbind(runif(30))
+  smoother <- fit_smoother(x, x + rnorm(30, sd = 0.05), rep(1, 30), "numeric")
+  expect_equal(c(predict_smoother(smoother, cbind(1.4))), 1.4, tolerance = 0.06)
 })
 
 test_that("derived columns are computed, and tell of their sources", {
