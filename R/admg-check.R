@@ -10,9 +10,9 @@
 #'
 #' The test correlates what is left of two variables after flexible regressions on the given ones.
 #' It works for any column type, and allows for steps in the given variables, and sees monotone and
-#' U-shaped effects and changes of spread. It can miss an effect that is purely an interaction. It takes rows to be independent, so use real
-#' rows, and not a panel's repeated measures. With few rows it has little power: a graph that is
-#' not contradicted may still be wrong.
+#' U-shaped effects and changes of spread. It can miss an effect that is purely an interaction. It
+#' takes rows to be independent, so use real rows, and not a panel's repeated measures. With few
+#' rows it has little power: a graph that is not contradicted may still be wrong.
 #'
 #' @param data A data frame with a column for each node.
 #' @param graph An `admg`, or anything that [as_admg()] takes.
@@ -73,11 +73,13 @@ check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
   structure(result, alpha = alpha, shape = dim(result), class = c("graph_check", "data.frame"))
 }
 
-# The partial correlation that a test at `level` finds four times in five. Monotone effects get 0.8 of
-# the level on each side, and a t test on ranks with the larger of two variances needs a little more.
+# The partial correlation that a test at `level` finds four times in five, by Fisher's transform. A
+# monotone effect is tested at 0.8 squared of the level. Ranks and the larger of two variances cost
+# about 4% more.
 detectable_correlation <- function(freedom, level) {
   freedom <- pmax(freedom - 1, 1)
-  tanh(1.04 * (stats::qt(0.64 * level / 2, freedom, lower.tail = FALSE) + stats::qnorm(0.8)) / sqrt(freedom))
+  needed <- stats::qt(0.8^2 * level / 2, freedom, lower.tail = FALSE) + stats::qnorm(0.8)
+  tanh(1.04 * needed / sqrt(freedom))
 }
 
 # Claims that `to` is independent of each of `from`, given `given`. They cover every pair of nodes

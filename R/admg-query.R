@@ -121,7 +121,9 @@ project <- function(graph, latent, call) {
   graph[c("from", "to", "kind")] <- list(moved[edges$from], moved[edges$to], edges$kind)
   graph[c("unknown", "chosen")] <- edges[c("unknown", "chosen")]
   graph$nodes <- graph$nodes[kept]
-  if (length(graph$tiers)) graph$tiers <- Filter(length, lapply(graph$tiers, intersect, graph$nodes))
+  if (length(graph$tiers)) {
+    graph$tiers <- Filter(length, lapply(graph$tiers, intersect, graph$nodes))
+  }
   new_admg(graph)
 }
 

@@ -89,7 +89,9 @@ apply_dots <- function(graph, dots, call) {
   for (k in which(dots %in% graph$nodes)) {
     reversed <- reverse_edges(graph, seq_along(graph$from))
     later <- admg_ancestors(reversed, intersect(dots[k:length(dots)], graph$nodes))
-    graph <- add_unknown(graph, outer(!graph$nodes %in% later, graph$nodes == dots[[k]], "&"), FALSE)
+    graph <- add_unknown(
+      graph, outer(!graph$nodes %in% later, graph$nodes == dots[[k]], "&"), FALSE
+    )
   }
   graph
 }
@@ -125,7 +127,9 @@ describe_unknown <- function(graph) {
       paste("Known to be unjoined:", format_some(pairs))
     },
     if (any(graph$unknown)) {
-      paste("Unknown, and so taken as possible:", format_some(format_edges(graph, graph$unknown), 4L))
+      paste(
+        "Unknown, and so taken as possible:", format_some(format_edges(graph, graph$unknown), 4L)
+      )
     },
     if (isTRUE(graph$takes_all)) "Any other column of the data may be a cause too."
   )

@@ -46,9 +46,9 @@
 #' @section Tiers and unknown arrows:
 #' A pair of variables is joined, known to be unjoined, or unknown. In an ordinary graph every pair
 #' that you omit is unjoined, which is a strong claim. With `tiers` you claim only an order: nothing
-#' affects an earlier tier. Arrows in `x` are then known to be there, arrows in `forbidden` are known
-#' to be absent, and every other pair is unknown. Within a tier the direction is unknown too, so
-#' forbid both directions, as `a ~~ b` does, to part two of its members.
+#' affects an earlier tier. Arrows in `x` are then known to be there, arrows in `forbidden` are
+#' known to be absent, and every other pair is unknown. Within a tier the direction is unknown too,
+#' so forbid both directions, as `a ~~ b` does, to part two of its members.
 #'
 #' The formula `y ~ .` says that anything else may be a cause of `y`, including columns of the data
 #' that the graph does not name.
@@ -77,7 +77,8 @@
 #' @param forbidden With `tiers`, the arrows known to be absent, in any form that `x` takes.
 #' @param ... Not used.
 #' @return An `admg`: a plain list that can be saved. `as.data.frame()` gives its edges as `from`,
-#'   `to` and `type`, and so leaves out nodes without edges. If some are `unknown`, a column says which.
+#'   `to` and `type`, and so leaves out nodes without edges. If some are `unknown`, a column says
+#'   which.
 #' @seealso [admg_nodes()] to query a graph.
 #' @examples
 #' graph <- as_admg(list(educ ~ father_educ + siblings, occ ~ educ, father_educ ~ ~siblings))
@@ -103,7 +104,9 @@ as_admg <- function(x, nodes = NULL, latent = NULL, orientation = NULL, tiers = 
     draft$unnamed <- FALSE
     draft <- set_nodes(draft, union(nodes, unlist(tiers, use.names = FALSE)), call)
   } else if (!is.null(forbidden)) {
-    cli::cli_abort("{.arg forbidden} needs {.arg tiers}: without them, every omitted arrow is absent.")
+    cli::cli_abort(
+      "{.arg forbidden} needs {.arg tiers}: without them, every omitted arrow is absent."
+    )
   }
   find_nodes(draft, latent, call)
   draft$latent <- union(draft$latent, latent)
@@ -198,7 +201,8 @@ print.admg <- function(x, ...) {
 }
 
 # A list of graphs over the same columns of the data, from one graph or a list of them.
-resolve_graphs <- function(graph, data_names, call = caller_env(), controls = NULL, weights = NULL) {
+resolve_graphs <- function(graph, data_names, call = caller_env(), controls = NULL,
+                           weights = NULL) {
   if (!is.null(controls) && !is.character(controls)) {
     abort_argument(controls, "a character vector of column names", "controls", call)
   }

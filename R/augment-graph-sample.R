@@ -1,19 +1,37 @@
 # The default method: rows drawn from fitted causal models, in equal shares.
 
-sample_models <- function(table, models, size, lambda, threads, call) {
-  size <- size %||% default_size(nrow(table$values))
+# Fits a model for each graph unless `models` are given. Returns the encoded `columns`, `lambda`,
+# the rows' `info`, and the `plans` that calibration may rest on.
+sample_models <- function(table, graphs, models, settings, call) {
+  threads <- settings$threads
+  if (is.null(models)) {
+    models <- lapply(graphs, function(graph) {
+      fit_causal_model(table, graph, settings$rules, settings$certain, threads, call)
+    })
+    plans <- lapply(models, model_plan)
+  } else {
+    # A model's independences were tested on the rows that it was learned from, and not on these.
+    plans <- lapply(models, function(model) {
+      restore_arrows(model_plan(model), table, model$certain || settings$certain, threads)
+    })
+  }
   real <- complete_table(table)$values
+  size <- settings$size %||% default_size(nrow(table$values))
   sizes <- diff(round(seq(0, size, length.out = length(models) + 1L)))
   columns <- stack_columns(lapply(seq_along(models), function(k) {
     draw_rows(models[[k]], sizes[[k]], if (k == 1L) real, threads, call)
   }))
-  lambda <- lambda %||% default_lambda(merge_copied_rows(table), columns, nrow(real))
-  notes <- lapply(models, function(x) describe_restored(x$restored, names(x$nodes)))
-  rules <- lapply(models, function(x) describe_rules(x$constraints, x$rules, x$blueprint))
-  list(columns = columns, lambda = lambda, info = list(
-    method = "sampled from fitted conditionals", models = pool_words(lapply(models, describe_nodes)),
-    rules = unique(unlist(rules)), notes = unique(unlist(notes))
-  ))
+  gather <- function(describe) unique(unlist(lapply(models, describe)))
+  list(
+    columns = columns, plans = plans,
+    lambda = settings$lambda %||% default_lambda(merge_copied_rows(table), columns, nrow(real)),
+    info = list(
+      method = "sampled from fitted conditionals",
+      models = pool_words(lapply(models, describe_nodes)),
+      rules = gather(function(x) describe_rules(x$constraints, x$rules, x$blueprint)),
+      notes = gather(function(x) describe_restored(x$restored, names(x$nodes)))
+    )
+  )
 }
 
 default_size <- function(n) {

@@ -1,8 +1,12 @@
 # The published algorithm: every combination of observed values, weighted by kernels.
 
-grow_trees <- function(table, plans, rules, bandwidth_scale, threshold, lambda, call) {
-  threshold <- threshold %||% (1e-3 / nrow(table$values))
-  bandwidths <- bandwidth_scale * silverman_bandwidths(table)
+# Returns what sample_models() does, and each path's `weight`.
+grow_trees <- function(table, graphs, settings, call) {
+  threshold <- settings$threshold %||% (1e-3 / nrow(table$values))
+  bandwidths <- settings$bandwidth_scale * silverman_bandwidths(table)
+  lambda <- settings$lambda %||% 0.5
+  rules <- settings$rules
+  plans <- lapply(graphs, plan_tree, merge_copied_rows(table), rules)
   limit <- max_rows(ncol(table$values)) %/% length(plans)
   real <- complete_table(table)$values
   trees <- lapply(seq_along(plans), function(k) {
@@ -14,6 +18,7 @@ grow_trees <- function(table, plans, rules, bandwidth_scale, threshold, lambda, 
   report_pruning(mass, lambda, call)
   list(
     columns = stack_columns(lapply(trees, `[[`, "columns")), weight = weight, lambda = lambda,
+    plans = lapply(plans, restore_arrows, table, settings$certain, settings$threads),
     info = list(
       method = "the published probability tree", mass = mass,
       models = ifelse(

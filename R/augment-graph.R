@@ -1,63 +1,39 @@
 #' Augment data with a causal graph
 #'
-#' A causal graph says that the joint distribution is a product of simple factors: each variable
-#' given its Markov pillow (its parents, when no edge is bidirected). `augment_graph()` estimates
-#' each factor and generates rows from their product. The rows obey the graph's independences, so
-#' a model fitted to them chases less noise. A wrong graph biases them: see [check_graph()] and
-#' [cv_augmented()].
+#' Adds synthetic rows that obey your causal graph, so that a model fitted to them chases less
+#' noise. By default it learns how each variable depends on its causes, as [learn_causal_model()]
+#' does, draws new rows from that, and weighs them so that all rows together count as many as the
+#' real ones. Fit a model to the result with [fit_augmented()].
 #'
 #' @section Methods:
-#' `"sample"` draws rows one variable at a time. A numeric variable is a fitted mean plus a fitted
-#' spread times a real row's leave-one-out residual. The mean is linear, and bends or interacts
-#' only as far as the data support. Skewed variables may be modelled on a log scale, and outliers
-#' are given less weight. Binary, ordered and categorical variables come from logistic models.
-#' Values stay within the observed range, whole numbers stay whole, and spikes such as zero hours
-#' stay spikes. `vignette("methods", package = "causalaug")` has the formulas.
+#' `"sample"` draws rows as [simulate.causal_model()] does.
 #'
 #' `"tree"` is the algorithm of Teshima and Sugiyama (2021). It recombines observed values, weighs
 #' each combination by a product of kernels, and prunes those below `threshold`. Factor, character
 #' and logical columns use the identity kernel, and numeric ones a Gaussian. The synthetic rows
 #' get `lambda` times the mass that survives pruning, the real rows `1 - lambda`, and the total is
-#' then rescaled to n.
+#' then rescaled to n. Its rows follow the graph as you drew it, and it refuses a derived column
+#' that they would break.
 #'
-#' @section Columns:
-#' Columns that the graph does not name are left out, with a message. Classes, levels and labels
-#' come back as they went in. SPSS's user-defined missing codes and blank text count as missing. A
-#' labelled column whose values all have labels is categorical. Numbers stored as text, ids, and
-#' categories that differ only in spaces or letter case are refused, unless declared in `types`.
-#'
-#' A column that is an exact function of others is recomputed in each synthetic row by `"sample"`;
-#' `"tree"` refuses it if its rows would break the relation. The functions recognised, from ten
-#' rows up, are a grouping, quadratic, cube, logarithm, square root, inverse, exponential or
-#' absolute value of one column, and a product, ratio or linear combination among the first 100
-#' columns. Compute any other derived column after augmenting, or in the model's formula.
-#'
+#' @inheritSection learn_causal_model Columns
+#' @inheritSection learn_causal_model Arrows that the data demand
+#' @inheritSection learn_causal_model Rules
+#' @inheritParams learn_causal_model
 #' @param data A data frame of real rows: at least five for `"sample"` and two for `"tree"`. See
 #'   [causalaug_limits].
-#' @param graph Anything that [as_admg()] reads, or a list of such graphs, whose rows are pooled
-#'   with equal weight. Ties in the topological order follow the columns of `data`.
+#' @param graph Anything that [as_admg()] reads, or a [causal_model]; or a list of either, whose
+#'   rows are pooled with equal weight. Ties in a graph's order follow the columns of `data`.
 #' @param method A string: `"sample"` or `"tree"`.
 #' @param size A whole number: how many synthetic rows `"sample"` draws. The default is ten for
 #'   each real row, but at least 4,000 and at most 100,000.
 #' @param lambda A number from 0 to 1: the synthetic rows' share of the weight. For `"tree"` the
-#'   default is 0.5. For `"sample"` it is `250 / (n + 200)`, kept between 0.25 and 0.75, and less
-#'   where the synthetic rows blur the real ones' structure. It falls to as little as 0.001, with a
-#'   note in `print()`, where the data's correlations contradict the graph.
+#'   default is 0.5. For `"sample"` it is `250 / (n + 200)`, at most 0.75, and less where the
+#'   synthetic rows blur the real ones' structure. It is also how far [fit_augmented()] moves a
+#'   coefficient toward what the graph implies, and there the default is 0.95.
 #' @param bandwidth_scale A positive number that multiplies Silverman's bandwidth, for `"tree"`.
 #' @param threshold A number from 0 to 1, for `"tree"`: paths of less weight are pruned. The
 #'   default is `0.001 / n`.
-#' @param threads A whole number: how many threads `"sample"` may use. It does not change the
-#'   result. See [causalaug_limits].
-#' @param weights A string that names a column of survey weights, or `NULL`. They enter the fitted
-#'   conditionals, the choice of donors and the real rows' `.weight`.
-#' @param types A named character vector that overrides inferred types, such as
-#'   `c(region = "categorical")`. The types are `"numeric"`, `"count"`, `"binary"`, `"ordered"`
-#'   and `"categorical"`.
-#' @param na_action A string. `"fail"` refuses missing values. `"drop"` leaves out incomplete
-#'   rows. `"available"` fits each variable on the rows that have it and its pillow; the result's
-#'   real rows, and so n, are then the complete ones.
-#' @return An [augmented] data frame. Fit it with [fit_augmented()], or pass `.weight` as a model's
-#'   weights.
+#' @return An [augmented] data frame.
 #' @references Teshima, T. and Sugiyama, M. (2021). Incorporating causal graphical prior knowledge
 #'   into predictive modeling via simple data augmentation. \doi{10.48550/arXiv.2103.00136}
 #' @export
@@ -65,7 +41,7 @@
 #' set.seed(1)
 #' rows <- augment_graph(gss[1:100, ], gss_graph)
 #' rows
-#' lm(occ ~ father_occ + siblings + educ, rows, weights = .weight)
+#' fit_augmented(rows, lm, occ ~ father_occ + siblings + educ)
 #'
 #' augment_graph(gss[1:100, ], gss_graph, method = "tree")
 augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL, lambda = NULL,
@@ -75,13 +51,13 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   call <- environment()
   method <- rlang::arg_match0(method, c("sample", "tree"))
   na_action <- rlang::arg_match0(na_action, c("fail", "drop", "available"))
-  if (!is.null(size)) size <- check_number(size, min = 1, whole = TRUE)
-  if (!is.null(lambda)) lambda <- check_number(lambda, 0, 1)
-  if (!is.null(threshold)) threshold <- check_number(threshold, 0, 1)
-  bandwidth_scale <- check_number(bandwidth_scale, min = 1e-12, max = 1e12)
-  threads <- check_threads(threads)
-  certain <- check_flag(certain)
-
+  settings <- list(
+    size = if (!is.null(size)) check_number(size, min = 1, whole = TRUE),
+    lambda = if (!is.null(lambda)) check_number(lambda, 0, 1),
+    threshold = if (!is.null(threshold)) check_number(threshold, 0, 1),
+    bandwidth_scale = check_number(bandwidth_scale, min = 1e-12, max = 1e12),
+    threads = check_threads(threads), certain = check_flag(certain)
+  )
   data <- real_data(data, counts, call)
   models <- given_models(graph, method == "tree" || length(c(types, rules, controls)), call)
   if (!is.null(models)) graph <- lapply(models, `[[`, "graph")
@@ -90,23 +66,15 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   check_output_size(size %||% 0, length(nodes))
   needed <- if (method == "tree") 2L else 5L
   table <- read_nodes(data, nodes, weights, types, na_action, needed, call, models[[1L]]$blueprint)
-  rules <- check_rules(rules, table, call)
   if (!is.null(models)) table <- recode_table(table, data, models[[1L]]$blueprint, call)
+  settings$rules <- check_rules(rules, table, call)
 
-  is_untested <- method == "tree" || !is.null(models)
-  if (method == "tree") {
-    plans <- lapply(graphs, plan_tree, merge_copied_rows(table), rules)
-    made <- grow_trees(table, plans, rules, bandwidth_scale, threshold, lambda %||% 0.5, call)
+  made <- if (method == "tree") {
+    grow_trees(table, graphs, settings, call)
   } else {
-    models <- models %||% lapply(graphs, fit_causal_model, table = table, rules, certain, threads, call)
-    made <- sample_models(table, models, size, lambda, threads, call)
-    plans <- lapply(models, model_plan)
+    sample_models(table, graphs, models, settings, call)
   }
-  # Calibration must not rest on an independence that these rows contradict.
-  if (is_untested && !certain && !isTRUE(models[[1L]]$certain)) {
-    plans <- lapply(plans, restore_arrows, table, threads)
-  }
-  made$info$calibration <- new_calibration(table, plans, lambda)
+  made$info$calibration <- new_calibration(table, made$plans, settings$lambda)
   made$info$notes <- c(made$info$notes, graph_notes(graphs, table))
   real <- complete_table(table)$weights
   new_augmented(table$blueprint, made$columns, real, made$weight, made$lambda, made$info)

@@ -54,8 +54,10 @@ summary.augmented <- function(object, ...) {
     c(weighted_moments(x, info$weight, !synthetic), weighted_moments(x, info$weight, synthetic))
   }, numeric(4L), USE.NAMES = FALSE)
   columns[c("real_mean", "real_sd", "synthetic_mean", "synthetic_sd")] <- t(moments)
-  fields <- info[intersect(c("n_real", "n_synthetic", "lambda", "method", "notes", "rules"), names(info))]
-  fields$associations <- compare_associations(object, columns$column, columns$type, info$weight, synthetic)
+  fields <- info[names(info) %in% c("n_real", "n_synthetic", "lambda", "method", "notes", "rules")]
+  fields$associations <- compare_associations(
+    object, columns$column, columns$type, info$weight, synthetic
+  )
   structure(c(fields, list(columns = columns)), class = "summary_augmented")
 }
 

@@ -20,7 +20,9 @@ formula_terms <- function(formula, data) {
   widths <- vapply(blocks, function(block) ncol(block$values), 0L)
   count <- sum(widths[seq_along(responses)])
   if (count > 0L && all(is.finite(values))) {
-    list(values = values, responses = count, variables = rep(lapply(blocks, `[[`, "variables"), widths))
+    list(
+      values = values, responses = count, variables = rep(lapply(blocks, `[[`, "variables"), widths)
+    )
   }
 }
 
@@ -70,7 +72,8 @@ response_blocks <- function(expr, data, env) {
   })
 }
 
-# A bar parts predictors from instruments, fixed effects or groups, all of which count as predictors.
+# A bar parts predictors from instruments, fixed effects or groups, all of which count as
+# predictors.
 predictor_blocks <- function(expr, data, env) {
   if (rlang::is_call(expr, c("|", "||"))) {
     return(unlist(lapply(as.list(expr)[-1L], predictor_blocks, data, env), recursive = FALSE))

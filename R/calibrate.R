@@ -21,57 +21,59 @@ new_calibration <- function(table, plans, lambda) {
 # are, in their first order.
 calibrator <- function(calibration, data, formula) {
   terms <- formula_terms(formula, data)
-  if (!is.null(terms)) {
-    sources <- term_sources(terms$variables, calibration$values, data)
-  }
+  sources <- term_sources(terms$variables, calibration$values, data)
+  # With as many terms as rows, no weights move a least-squares fit.
+  is_movable <- !is.null(terms) && ncol(terms$values) - terms$responses + 1L < nrow(data)
   function(lambda = calibration$lambda, plans = calibration$plans) {
-    weights <- calibration$weights
-    # With as many terms as rows, no weights move a least-squares fit.
-    if (is.null(terms) || lambda == 0 || ncol(terms$values) - terms$responses + 1L >= length(weights)) {
-      return(weights)
-    }
-    found <- lapply(plans, function(plan) {
+    found <- lapply(if (is_movable && lambda > 0) plans, function(plan) {
       .Call(C_implied_covariance, calibration, plan, terms$values, sources)
     })
     found <- found[lengths(found) > 0L]
     if (!length(found)) {
-      return(weights)
+      return(calibration$weights)
     }
     moves <- Reduce(`+`, lapply(found, function(x) x$implied - x$observed)) / length(plans)
-    table <- list(values = terms$values, weights = weights)
-    # With few rows to a term, weights can take the fit only part of the way.
-    for (share in lambda * (10:1) / 10) {
-      tilted <- .Call(C_tilt, table, terms$responses, found[[1L]]$observed + share * moves)
-      if (!is.null(tilted)) {
-        return(tilted)
-      }
-    }
-    weights
+    tilt_weights(terms, calibration$weights, found[[1L]]$observed, lambda * moves)
   }
+}
+
+# With few rows to a term, weights can take the fit only part of the way.
+tilt_weights <- function(terms, weights, covariance, moves) {
+  table <- list(values = terms$values, weights = weights)
+  for (share in (10:1) / 10) {
+    tilted <- .Call(C_tilt, table, terms$responses, covariance + share * moves)
+    if (!is.null(tilted)) {
+      return(tilted)
+    }
+  }
+  weights
 }
 
 # For each term, the graph's columns that it is a function of, counted from zero. A column that the
 # user has added or changed since may be a function of any.
 term_sources <- function(variables, values, data) {
-  names <- unique(unlist(variables))
+  names <- as.character(unique(unlist(variables)))
   nodes <- rlang::set_names(match(names, colnames(values)), names)
   for (name in names[!is.na(nodes)]) {
     if (!is_recoding(bare_values(data[[name]]), values[, name])) nodes[[name]] <- NA
   }
   lapply(variables, function(used) {
-    if (anyNA(nodes[used]) || !length(used)) seq_len(ncol(values)) - 1L else unname(nodes[used]) - 1L
+    is_known <- length(used) && !anyNA(nodes[used])
+    (if (is_known) unname(nodes[used]) else seq_len(ncol(values))) - 1L
   })
 }
 
 # Whether `x` is a function of `node`, as far as ties or a common order can show it.
 is_recoding <- function(x, node) {
-  if (length(x) != length(node) || is.list(x) || anyNA(x)) {
+  if (!is.atomic(x) || length(x) != length(node) || anyNA(x)) {
     return(FALSE)
   }
-  if (is.numeric(x) && all(x == node)) {
-    return(TRUE)
-  }
+  is.numeric(x) && all(x == node) || follows(x, node)
+}
+
+follows <- function(x, node) {
   first <- match(node, node)
   has_ties <- 2L * sum(first == seq_along(first)) <= length(first)
-  all(x == x[first]) && (has_ties || !is.unsorted(x[order(node)]) || !is.unsorted(x[order(-node)]))
+  sorted <- x[order(node)]
+  all(x == x[first]) && any(has_ties, !is.unsorted(sorted), !is.unsorted(rev(sorted)))
 }

@@ -44,7 +44,8 @@ conform_column <- function(x, column, name, call) {
   expected <- describe_unit(column$template)
   if (describe_unit(x) != expected && !all(is.na(values))) {
     cli::cli_abort(
-      "Column {.var {name}} holds {describe_unit(x)}, but held {expected} in the data learned from.",
+      "Column {.var {name}} holds {describe_unit(x)}, but held {expected} in the data learned
+       from.",
       call = call
     )
   }

@@ -17,7 +17,8 @@ validate_model <- function(model, arg = "object", call = caller_env()) {
       is.integer(x$format), is.character(blueprint_types(x$blueprint)),
       identical(names(x$nodes), names), setequal(x$graph$nodes, names),
       identical(colnames(x$data$values), names), length(x$data$weights) == nrow(x$data$values),
-      length(x$order) == length(names), is.integer(x$n), is.matrix(x$restored), rlang::is_bool(x$certain),
+      length(x$order) == length(names), is.integer(x$n),
+      is.matrix(x$restored), rlang::is_bool(x$certain),
       vapply(x[c("derived", "constraints", "rules")], is.list, NA)
     )
     if (is_whole) x

@@ -5,11 +5,11 @@
 #'
 #' A numeric variable is a fitted mean plus a fitted spread times a real row's leave-one-out
 #' residual. The mean is linear, and has curves, steps or interactions only as far as the data
-#' support them. Skewed variables may be modelled on a log scale, and outliers are given less weight.
-#' Binary, ordered and categorical variables come from logistic models. A variable that shares a
-#' hidden cause with others also depends on them and on their causes; with its own causes these make
-#' its *pillow*. `vignette("methods", package = "causalaug")` has the formulas. Fitting draws no
-#' random numbers.
+#' support them. Skewed variables may be modelled on a log scale, and outliers are given less
+#' weight. Binary, ordered and categorical variables come from logistic models. A variable that
+#' shares a hidden cause with others also depends on them and on their causes; with its own causes
+#' these make its *pillow*. `vignette("methods", package = "causalaug")` has the formulas. Fitting
+#' draws no random numbers.
 #'
 #' @section Columns:
 #' Columns that neither the graph nor `controls` names are left out, with a message. Classes, levels
@@ -31,8 +31,8 @@
 #' @section Rules:
 #' Synthetic rows obey the simple rules that every real row obeys, where chance would hardly explain
 #' them: one column at most another, a value that is fixed whenever another column takes some level,
-#' dummies of one factor, and categories nested in others. `print()` lists them. Declare any other in
-#' `rules`. Columns that a rule ties together are not taken to be independent, even if the graph
+#' dummies of one factor, and categories nested in others. `print()` lists them. Declare any other
+#' in `rules`. Columns that a rule ties together are not taken to be independent, even if the graph
 #' does not join them.
 #'
 #' A column that is an exact function of others is recomputed in each synthetic row. The functions
@@ -115,7 +115,7 @@ fit_causal_model <- function(table, graph, rules, certain, threads, call) {
   names <- names(table$blueprint)
   plan <- plan_rules(plan_derived(graph, merged, call), merged, rules)
   # A bootstrap sample is tested as if its copies were separate rows, as the real sample was.
-  if (!certain) plan <- restore_arrows(plan, table, threads)
+  plan <- restore_arrows(plan, table, certain, threads)
   plan <- mark_unknown(plan, graph, names)
   directed <- graph$kind == 1L & !graph$unknown
   causes <- split(graph$nodes[graph$from[directed]], factor(graph$nodes[graph$to[directed]], names))
@@ -126,7 +126,7 @@ fit_causal_model <- function(table, graph, rules, certain, threads, call) {
   new_causal_model(list(
     blueprint = table$blueprint, graph = graph, nodes = nodes, order = plan$order,
     derived = plan$derived, constraints = plan$constraints, rules = rules,
-    restored = plan$restored %||% matrix(0L, 2L, 0L), certain = certain, n = n,
+    restored = plan$restored, certain = certain, n = n,
     data = merged[c("values", "weights")]
   ))
 }

@@ -44,10 +44,10 @@ plan_rules <- function(plan, table, rules) {
   plan
 }
 
-# Adds to the pillows the omitted arrows that the data demand, and lists them as `restored`: a matrix
-# with a column for each, of its two ends. A derived column already has its sources.
-restore_arrows <- function(plan, table, threads) {
-  is_tested <- !(seq_along(plan$order) - 1L) %in% rule_columns(plan$derived)
+# Adds to the pillows the omitted arrows that the data demand, and lists them as `restored`: a
+# matrix with a column for each, of its two ends. A derived column already has its sources.
+restore_arrows <- function(plan, table, certain, threads) {
+  is_tested <- !certain & !(seq_along(plan$order) - 1L) %in% rule_columns(plan$derived)
   found <- .Call(C_restore_arrows, as_evidence(table), plan, as.integer(is_tested), threads)
   arrows <- rbind(found[found >= 0L], col(found)[found >= 0L] - 1L)
   for (k in seq_len(ncol(arrows))) plan <- add_arrow(plan, arrows[1L, k], arrows[2L, k])

@@ -126,23 +126,20 @@ predict_encoded <- function(model, values, j, level, threads) {
   own <- .Call(C_predict, model, values, j - 1L, level, threads)
   column <- model$blueprint[[j]]
   node <- model$nodes[[j]]
+  refine <- function(own) refine_prediction(model, values, j, own, threads)
   if (is.null(column$levels) && node$family != core$family[["ordinal"]]) {
-    fit <- refine_prediction(model, values, j, own[, 1L, drop = FALSE], threads)[, 1L]
+    fit <- refine(own[, 1L, drop = FALSE])[, 1L]
     return(c(list(fit = fit), if (!is.null(level)) move_limits(own, fit, model, node$marginal)))
   }
-  if (!is.null(column$levels) && (!is_quantity(column) || length(column$levels) == 2L)) {
-    own <- refine_prediction(model, values, j, own, threads)
-  }
-  made <- list(probabilities = own)
+  if (!is.null(column$levels)) own <- refine(own)
   if (!is_quantity(column)) {
-    return(made)
+    return(list(probabilities = own))
   }
   classes <- column$levels %||% node$marginal$levels
-  made$fit <- drop(own %*% classes)
-  if (is.null(column$levels)) {
-    made$fit <- refine_prediction(model, values, j, cbind(made$fit), threads)[, 1L]
-  }
-  c(made, if (!is.null(level)) class_limits(own, classes, level))
+  fit <- own %*% classes
+  if (is.null(column$levels)) fit <- refine(fit)
+  limits <- if (!is.null(level)) class_limits(own, classes, level)
+  c(list(probabilities = own, fit = fit[, 1L]), limits)
 }
 
 # Centres the limits on the refined mean. They widen for the error in the fitted spreads, as a t

@@ -1,9 +1,9 @@
 #' A fitted causal model
 #'
 #' [learn_causal_model()] returns a plain list of class `causal_model`, which [saveRDS()] keeps for
-#' later sessions and releases. It holds the real rows, so share it only where you could share those.
-#' `$graph` is its graph, `$n` the number of real rows, and `$nodes` has each variable's `causes` and
-#' its `pillow`: all that it was fitted on.
+#' later sessions and releases. It holds the real rows, so share it only where you could share
+#' those. `$graph` is its graph, `$n` the number of real rows, and `$nodes` has each variable's
+#' `causes` and its `pillow`: all that it was fitted on.
 #'
 #' `print()`, `summary()`, `tidy()` and `plot()` use three figures. They describe the fit, and are
 #' not total causal effects.
@@ -20,9 +20,9 @@
 #' @param ... Not used.
 #' @return `tidy()` gives a data frame with a row for each `variable` and each `input` of it: the
 #'   input's `role`, `slope` and `strength`, and the variable's `explained`. A role is `"cause"`,
-#'   `"hidden common cause"` (the input shares one with the variable, or causes something that does),
-#'   `"possible cause"`, `"restored"` or `"rule"`. `summary()` gives a list of that table as `inputs`, of `variables` (each one's
-#'   `type`, `model` and `explained`), and of `rules`.
+#'   `"hidden common cause"` (the input shares one with the variable, or causes something that
+#'   does), `"possible cause"`, `"restored"` or `"rule"`. `summary()` gives a list of that table as
+#'   `inputs`, of `variables` (each one's `type`, `model` and `explained`), and of `rules`.
 #' @name causal_model
 #' @examples
 #' model <- learn_causal_model(gss[1:100, ], gss_graph)
@@ -52,15 +52,21 @@ summary.causal_model <- function(object, ...) {
 list_inputs <- function(model, measured) {
   names <- names(model$nodes)
   graph <- model$graph
+  effects <- graph$nodes[graph$to]
   by_graph <- admg_pillows(graph, names[model$order + 1L])
   parts <- lapply(model$order + 1L, function(j) {
     input <- names[model$nodes[[j]]$members + 1L]
-    kind <- 1L + input %in% by_graph[[names[[j]]]] + input %in% model$nodes[[j]]$causes
-    kind[input %in% graph$nodes[graph$from[graph$unknown & graph$nodes[graph$to] == names[[j]]]]] <- 5L
-    kind[input %in% names[model$restored[1L, model$restored[2L, ] == j - 1L] + 1L]] <- 4L
+    role <- rep("rule", length(input))
+    reasons <- list(
+      `hidden common cause` = by_graph[[names[[j]]]],
+      `possible cause` = graph$nodes[graph$from[graph$unknown & effects == names[[j]]]],
+      restored = names[model$restored[1L, model$restored[2L, ] == j - 1L] + 1L],
+      cause = model$nodes[[j]]$causes
+    )
+    for (reason in names(reasons)) role[input %in% reasons[[reason]]] <- reason
     list(
       variable = rep(names[[j]], length(input)), input = input,
-      role = c("rule", "hidden common cause", "cause", "restored", "possible cause")[kind],
+      role = role,
       slope = measured[[j]]$slopes, strength = measured[[j]]$strengths
     )
   })
@@ -82,7 +88,9 @@ print.causal_model <- function(x, ...) {
   parts <- summary(x)
   variables <- utils::head(parts$variables, 30L)
   inputs <- parts$inputs[order(-parts$inputs$strength), ]
-  shown <- sprintf("%s%s %.2f", inputs$input, ifelse(inputs$role == "cause", "", "*"), inputs$strength)
+  shown <- sprintf(
+    "%s%s %.2f", inputs$input, ifelse(inputs$role == "cause", "", "*"), inputs$strength
+  )
   lists <- vapply(split(shown, factor(inputs$variable, variables$variable)), format_some, "", 6L)
   lists[!nzchar(lists)] <- sub("observed values", "nothing", variables$model[!nzchar(lists)])
   writeLines(c(

@@ -1,7 +1,9 @@
 # A layered drawing of a graph: causes above their effects, and edges bent around other nodes.
 
 #' @rawNamespace S3method(ggplot2::autoplot, admg)
-autoplot.admg <- function(object, ...) draw_graph(object) # nolint: object_name_linter.
+autoplot.admg <- function(object, ...) { # nolint: object_name_linter.
+  draw_graph(check_admg(object, environment()))
+}
 
 #' @rdname causal_model
 #' @export
@@ -37,7 +39,15 @@ draw_graph <- function(object, widths = rep(0.5, length(object$from)), labels = 
   from <- match(edges$from, names)
   to <- match(edges$to, names)
   directed <- edges$type == "->"
-  nodes <- c(list(name = names), layer_nodes(length(names), from[directed], to[directed]))
+  tiers <- node_tiers(object)[match(names, object$nodes)]
+  has_tiers <- length(object$tiers) > 0L
+  places <- if (has_tiers) tier_nodes(tiers) else layer_nodes(
+    length(names), from[directed], to[directed]
+  )
+  nodes <- c(list(name = names), places)
+  # With tiers nearly every pair is unknown, so it is the unjoined ones that are marked.
+  is_drawn <- !object$unknown | !has_tiers | widths > 0.5
+  unjoined <- if (has_tiers) matrix(match(object$nodes, names)[unjoined_pairs(object)], ncol = 2L)
   nodes$half_width <- 0.42 * (nchar(names) + 3) / (max(nchar(names)) + 3)
   nodes$half_height <- rep(min(0.06 + 0.025 * diff(range(nodes$y)), 0.25), length(names))
   nodes$label <- unname(labels[names]) %||% names
@@ -45,28 +55,69 @@ draw_graph <- function(object, widths = rep(0.5, length(object$from)), labels = 
   nodes <- new_frame(nodes)
 
   draw_edges <- function(chosen, ends, ...) {
-    paths <- lapply(which(chosen), function(i) {
-      path <- route_edge(nodes, from[[i]], to[[i]], straight = directed[[i]])
-      cbind(path, edge = i, width = widths[[i]])
-    })
-    if (length(paths)) {
-      ggplot2::geom_path(
-        ggplot2::aes(group = .data$edge, linewidth = I(.data$width)),
-        as.data.frame(do.call(rbind, paths)),
-        arrow = ggplot2::arrow(20, ggplot2::unit(7, "pt"), ends, "closed"), ...
-      )
-    }
+    chosen <- chosen & is_drawn
+    arrow <- ggplot2::arrow(20, ggplot2::unit(7, "pt"), ends, "closed")
+    draw_paths(nodes, from[chosen], to[chosen], ends == "last", widths[chosen], arrow = arrow, ...)
   }
+  captions <- c(
+    if (!all(directed)) "Two-headed arrows mark hidden common causes.",
+    if (any(object$unknown & is_drawn)) "Pale arrows may or may not be there.",
+    if (length(unjoined)) "Dotted lines mark pairs that are known to be unjoined.",
+    if (has_tiers) "Tiers run from top to bottom. Whether any other pair is joined is unknown."
+  )
   ggplot2::ggplot(nodes, ggplot2::aes(.data$x, .data$y)) +
-    draw_edges(directed, "last", colour = "grey25") +
+    (if (has_tiers) draw_tiers(nodes, tiers, names(object$tiers))) +
+    draw_edges(directed & object$unknown, "last", colour = "grey70") +
+    draw_paths(nodes, unjoined[, 1L], unjoined[, 2L], TRUE, 0.5, linetype = "dotted") +
+    draw_edges(directed & !object$unknown, "last", colour = "grey25") +
     draw_edges(!directed, "both", colour = plot_colours[["synthetic"]]) +
     ggplot2::geom_tile(ggplot2::aes(width = 2 * .data$half_width, height = 2 * .data$half_height),
       fill = "#E8F1F8", colour = plot_colours[["real"]]
     ) +
-    ggplot2::geom_text(ggplot2::aes(label = .data$label), size = label_size(nodes), lineheight = 1) +
+    ggplot2::geom_text(
+      ggplot2::aes(label = .data$label), size = label_size(nodes), lineheight = 1
+    ) +
     ggplot2::expand_limits(x = c(-1.5, 1.5), y = c(-1, 0)) +
-    ggplot2::labs(caption = if (!all(directed)) "Two-headed arrows mark hidden common causes.") +
+    ggplot2::labs(caption = if (length(captions)) paste(captions, collapse = "\n")) +
     ggplot2::theme_void()
+}
+
+draw_paths <- function(nodes, from, to, straight, widths, ...) {
+  if (length(from)) {
+    paths <- Map(function(from, to, width, edge) {
+      cbind(route_edge(nodes, from, to, straight), edge = edge, width = width)
+    }, from, to, widths, seq_along(from))
+    ggplot2::geom_path(
+      ggplot2::aes(group = .data$edge, linewidth = I(.data$width)),
+      as.data.frame(do.call(rbind, paths)), ...
+    )
+  }
+}
+
+# Each tier takes rows of up to five nodes. Nodes in no tier come last.
+tier_nodes <- function(tiers) {
+  tiers[is.na(tiers)] <- max(tiers, na.rm = TRUE) + 1L
+  within <- stats::ave(tiers, tiers, FUN = function(x) {
+    floor((seq_along(x) - 1) * ceiling(length(x) / 5) / length(x))
+  })
+  row <- as.integer(factor(tiers * length(tiers) + within))
+  x <- stats::ave(row, row, FUN = function(x) seq_along(x) - (length(x) + 1) / 2)
+  list(x = x, y = 1 - row)
+}
+
+draw_tiers <- function(nodes, tiers, labels) {
+  bands <- data.frame(top = tapply(nodes$y, tiers, max), bottom = tapply(nodes$y, tiers, min))
+  bands$label <- labels %||% paste("Tier", seq_len(nrow(bands)))
+  edge <- max(abs(nodes$x), 1) + 0.55
+  list(
+    ggplot2::annotate("rect",
+      xmin = -edge, xmax = edge, ymin = bands$bottom - 0.42, ymax = bands$top + 0.42,
+      fill = "grey95"
+    ),
+    ggplot2::annotate("text",
+      x = -edge - 0.1, y = (bands$top + bands$bottom) / 2, label = bands$label, angle = 90, size = 3
+    )
+  )
 }
 
 # About 70 characters fit across a usual figure at the largest size.

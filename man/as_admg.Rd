@@ -40,7 +40,8 @@ Otherwise nodes to list first, which may be ones without edges.}
 }
 \value{
 An \code{admg}: a plain list that can be saved. \code{as.data.frame()} gives its edges as \code{from},
-\code{to} and \code{type}, and so leaves out nodes without edges. If some are \code{unknown}, a column says which.
+\code{to} and \code{type}, and so leaves out nodes without edges. If some are \code{unknown}, a column says
+which.
 }
 \description{
 \code{as_admg()} turns the graph that you have into an acyclic directed mixed graph (ADMG), where
@@ -96,9 +97,9 @@ spaces or punctuation in backticks.
 
 A pair of variables is joined, known to be unjoined, or unknown. In an ordinary graph every pair
 that you omit is unjoined, which is a strong claim. With \code{tiers} you claim only an order: nothing
-affects an earlier tier. Arrows in \code{x} are then known to be there, arrows in \code{forbidden} are known
-to be absent, and every other pair is unknown. Within a tier the direction is unknown too, so
-forbid both directions, as \code{a ~~ b} does, to part two of its members.
+affects an earlier tier. Arrows in \code{x} are then known to be there, arrows in \code{forbidden} are
+known to be absent, and every other pair is unknown. Within a tier the direction is unknown too,
+so forbid both directions, as \code{a ~~ b} does, to part two of its members.
 
 The formula \code{y ~ .} says that anything else may be a cause of \code{y}, including columns of the data
 that the graph does not name.

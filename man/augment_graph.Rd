@@ -26,8 +26,8 @@ augment_graph(
 \item{data}{A data frame of real rows: at least five for \code{"sample"} and two for \code{"tree"}. See
 \link{causalaug_limits}.}
 
-\item{graph}{Anything that \code{\link[=as_admg]{as_admg()}} reads, or a list of such graphs, whose rows are pooled
-with equal weight. Ties in the topological order follow the columns of \code{data}.}
+\item{graph}{Anything that \code{\link[=as_admg]{as_admg()}} reads, or a \link{causal_model}; or a list of either, whose
+rows are pooled with equal weight. Ties in a graph's order follow the columns of \code{data}.}
 
 \item{method}{A string: \code{"sample"} or \code{"tree"}.}
 
@@ -35,75 +35,99 @@ with equal weight. Ties in the topological order follow the columns of \code{dat
 each real row, but at least 4,000 and at most 100,000.}
 
 \item{lambda}{A number from 0 to 1: the synthetic rows' share of the weight. For \code{"tree"} the
-default is 0.5. For \code{"sample"} it is \code{250 / (n + 200)}, kept between 0.25 and 0.75, and less
-where the synthetic rows blur the real ones' structure. It falls to as little as 0.001, with a
-note in \code{print()}, where the data's correlations contradict the graph.}
+default is 0.5. For \code{"sample"} it is \code{250 / (n + 200)}, at most 0.75, and less where the
+synthetic rows blur the real ones' structure. It is also how far \code{\link[=fit_augmented]{fit_augmented()}} moves a
+coefficient toward what the graph implies, and there the default is 0.95.}
 
 \item{bandwidth_scale}{A positive number that multiplies Silverman's bandwidth, for \code{"tree"}.}
 
 \item{threshold}{A number from 0 to 1, for \code{"tree"}: paths of less weight are pruned. The
 default is \code{0.001 / n}.}
 
-\item{threads}{A whole number: how many threads \code{"sample"} may use. It does not change the
-result. See \link{causalaug_limits}.}
+\item{threads}{A whole number of threads. It does not change the result. See
+\link{causalaug_limits}.}
 
-\item{weights}{A string that names a column of survey weights, or \code{NULL}. They enter the fitted
-conditionals, the choice of donors and the real rows' \code{.weight}.}
+\item{weights}{A string that names a column of survey weights, or \code{NULL}.}
 
 \item{types}{A named character vector that overrides inferred types, such as
 \code{c(region = "categorical")}. The types are \code{"numeric"}, \code{"count"}, \code{"binary"}, \code{"ordered"}
 and \code{"categorical"}.}
 
 \item{na_action}{A string. \code{"fail"} refuses missing values. \code{"drop"} leaves out incomplete
-rows. \code{"available"} fits each variable on the rows that have it and its pillow; the result's
-real rows, and so n, are then the complete ones.}
+rows. \code{"available"} fits each variable on the rows that have it and its pillow.}
+
+\item{rules}{A one-sided formula that every row must obey, such as \code{~ hits <= tries}, a list of
+them, or \code{NULL}. Synthetic rows that break one are drawn again.}
+
+\item{counts}{A string that names a column saying how many people each row stands for, or \code{NULL}.
+Each row is repeated that often, so n is the total.}
+
+\item{certain}{\code{TRUE} or \code{FALSE}: whether to keep the graph even where the data contradict it.}
+
+\item{controls}{A character vector of columns that the graph does not name, such as fixed
+effects. They come before its variables, and may affect any of them.}
 }
 \value{
-An \link{augmented} data frame. Fit it with \code{\link[=fit_augmented]{fit_augmented()}}, or pass \code{.weight} as a model's
-weights.
+An \link{augmented} data frame.
 }
 \description{
-A causal graph says that the joint distribution is a product of simple factors: each variable
-given its Markov pillow (its parents, when no edge is bidirected). \code{augment_graph()} estimates
-each factor and generates rows from their product. The rows obey the graph's independences, so
-a model fitted to them chases less noise. A wrong graph biases them: see \code{\link[=check_graph]{check_graph()}} and
-\code{\link[=cv_augmented]{cv_augmented()}}.
+Adds synthetic rows that obey your causal graph, so that a model fitted to them chases less
+noise. By default it learns how each variable depends on its causes, as \code{\link[=learn_causal_model]{learn_causal_model()}}
+does, draws new rows from that, and weighs them so that all rows together count as many as the
+real ones. Fit a model to the result with \code{\link[=fit_augmented]{fit_augmented()}}.
 }
 \section{Methods}{
 
-\code{"sample"} draws rows one variable at a time. A numeric variable is a fitted mean plus a fitted
-spread times a real row's leave-one-out residual. The mean is linear, and bends or interacts
-only as far as the data support. Skewed variables may be modelled on a log scale, and outliers
-are given less weight. Binary, ordered and categorical variables come from logistic models.
-Values stay within the observed range, whole numbers stay whole, and spikes such as zero hours
-stay spikes. \code{vignette("methods", package = "causalaug")} has the formulas.
+\code{"sample"} draws rows as \code{\link[=simulate.causal_model]{simulate.causal_model()}} does.
 
 \code{"tree"} is the algorithm of Teshima and Sugiyama (2021). It recombines observed values, weighs
 each combination by a product of kernels, and prunes those below \code{threshold}. Factor, character
 and logical columns use the identity kernel, and numeric ones a Gaussian. The synthetic rows
 get \code{lambda} times the mass that survives pruning, the real rows \code{1 - lambda}, and the total is
-then rescaled to n.
+then rescaled to n. Its rows follow the graph as you drew it, and it refuses a derived column
+that they would break.
 }
 
 \section{Columns}{
 
-Columns that the graph does not name are left out, with a message. Classes, levels and labels
-come back as they went in. SPSS's user-defined missing codes and blank text count as missing. A
-labelled column whose values all have labels is categorical. Numbers stored as text, ids, and
-categories that differ only in spaces or letter case are refused, unless declared in \code{types}.
+Columns that neither the graph nor \code{controls} names are left out, with a message. Classes, levels
+and labels come back as they went in. SPSS's user-defined missing codes and blank text count as
+missing. A labelled column whose values all have labels is categorical.
 
-A column that is an exact function of others is recomputed in each synthetic row by \code{"sample"};
-\code{"tree"} refuses it if its rows would break the relation. The functions recognised, from ten
-rows up, are a grouping, quadratic, cube, logarithm, square root, inverse, exponential or
-absolute value of one column, and a product, ratio or linear combination among the first 100
-columns. Compute any other derived column after augmenting, or in the model's formula.
+These are refused with their cause, unless the column is declared in \code{types}: ids; numbers or
+dates stored as text; labels that differ only in spaces, letter case or Unicode form; a row of
+totals; and a likely code for a missing value, such as -8, 999 or "N/A". A code that lies among
+the real values cannot be detected. Classes that new rows cannot be given, such as lubridate's
+periods, must be converted first.
+}
+
+\section{Arrows that the data demand}{
+
+Each omitted arrow is tested, and one that the data plainly demand is restored and named by
+\code{print()}. The rest of the graph stays as you drew it. A right graph of a few variables gets a
+needless arrow about once in twenty samples. An omitted effect of under three standard errors
+usually goes unseen.
+}
+
+\section{Rules}{
+
+Synthetic rows obey the simple rules that every real row obeys, where chance would hardly explain
+them: one column at most another, a value that is fixed whenever another column takes some level,
+dummies of one factor, and categories nested in others. \code{print()} lists them. Declare any other
+in \code{rules}. Columns that a rule ties together are not taken to be independent, even if the graph
+does not join them.
+
+A column that is an exact function of others is recomputed in each synthetic row. The functions
+recognised, from ten rows up, are a grouping, quadratic, cube, logarithm, square root, inverse,
+exponential or absolute value of one column, and a product, ratio or linear combination among the
+first 100 columns. Compute any other derived column afterwards, or in a model's formula.
 }
 
 \examples{
 set.seed(1)
 rows <- augment_graph(gss[1:100, ], gss_graph)
 rows
-lm(occ ~ father_occ + siblings + educ, rows, weights = .weight)
+fit_augmented(rows, lm, occ ~ father_occ + siblings + educ)
 
 augment_graph(gss[1:100, ], gss_graph, method = "tree")
 }

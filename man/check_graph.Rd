@@ -53,9 +53,9 @@ give a suggested edge's direction: it may also be the reverse, or bidirected.
 
 The test correlates what is left of two variables after flexible regressions on the given ones.
 It works for any column type, and allows for steps in the given variables, and sees monotone and
-U-shaped effects and changes of spread. It can miss an effect that is purely an interaction. It takes rows to be independent, so use real
-rows, and not a panel's repeated measures. With few rows it has little power: a graph that is
-not contradicted may still be wrong.
+U-shaped effects and changes of spread. It can miss an effect that is purely an interaction. It
+takes rows to be independent, so use real rows, and not a panel's repeated measures. With few
+rows it has little power: a graph that is not contradicted may still be wrong.
 }
 \examples{
 result <- check_graph(mtcars, list(wt ~ disp, mpg ~ disp, hp ~ 1))

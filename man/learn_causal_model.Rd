@@ -55,11 +55,11 @@ predict any variable from any others, simulate new rows, and see how strong each
 \details{
 A numeric variable is a fitted mean plus a fitted spread times a real row's leave-one-out
 residual. The mean is linear, and has curves, steps or interactions only as far as the data
-support them. Skewed variables may be modelled on a log scale, and outliers are given less weight.
-Binary, ordered and categorical variables come from logistic models. A variable that shares a
-hidden cause with others also depends on them and on their causes; with its own causes these make
-its \emph{pillow}. \code{vignette("methods", package = "causalaug")} has the formulas. Fitting draws no
-random numbers.
+support them. Skewed variables may be modelled on a log scale, and outliers are given less
+weight. Binary, ordered and categorical variables come from logistic models. A variable that
+shares a hidden cause with others also depends on them and on their causes; with its own causes
+these make its \emph{pillow}. \code{vignette("methods", package = "causalaug")} has the formulas. Fitting
+draws no random numbers.
 }
 \section{Columns}{
 
@@ -86,8 +86,8 @@ usually goes unseen.
 
 Synthetic rows obey the simple rules that every real row obeys, where chance would hardly explain
 them: one column at most another, a value that is fixed whenever another column takes some level,
-dummies of one factor, and categories nested in others. \code{print()} lists them. Declare any other in
-\code{rules}. Columns that a rule ties together are not taken to be independent, even if the graph
+dummies of one factor, and categories nested in others. \code{print()} lists them. Declare any other
+in \code{rules}. Columns that a rule ties together are not taken to be independent, even if the graph
 does not join them.
 
 A column that is an exact function of others is recomputed in each synthetic row. The functions

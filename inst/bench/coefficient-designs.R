@@ -96,7 +96,8 @@ report_designs <- list(
     y = t + sin(2 * x) + 1.6 * z + rnorm(n)
   ),
   coded_factor = design("lm", y ~ factor(k), "factor(k)2", list(k ~ x, y ~ k + z), TRUE,
-    x = rnorm(n), z = rnorm(n), k = as.integer(category(x)), y = c(0, 2, 0.5)[k] + 1.5 * z + rnorm(n)
+    x = rnorm(n), z = rnorm(n), k = as.integer(category(x)),
+    y = c(0, 2, 0.5)[k] + 1.5 * z + rnorm(n)
   ),
   proxies = design("lm", y ~ x + a + b, "x", list(a ~ x, b ~ x, y ~ x), TRUE,
     x = rnorm(n), a = x + rnorm(n), b = x + rnorm(n), y = x + rnorm(n)

@@ -34,7 +34,8 @@ numeric_rivals <- list(
   ridge = penalised(0),
   lasso = penalised(1),
   ranger = function(x, y, new) {
-    stats::predict(ranger::ranger(x = x, y = y, num.threads = 1L), new, num.threads = 1L)$predictions
+    fit <- ranger::ranger(x = x, y = y, num.threads = 1L)
+    stats::predict(fit, new, num.threads = 1L)$predictions
   },
   bart = function(x, y, new) {
     fit <- dbarts::bart(x, y, new, ndpost = 500L, nskip = 200L, verbose = FALSE)

@@ -10,8 +10,12 @@ test_that("tiers give an order, and leave every pair unknown", {
 })
 
 test_that("stated and forbidden arrows combine with tiers", {
-  graph <- as_admg(list(occ ~ income + educ, ill ~ age), tiers = tiers, forbidden = list(occ ~ sex, age ~ ~sex))
-  expect_setequal(edges_where(graph, !graph$unknown), c("income -> occ", "educ -> occ", "age -> ill"))
+  graph <- as_admg(list(occ ~ income + educ, ill ~ age),
+    tiers = tiers, forbidden = list(occ ~ sex, age ~ ~sex)
+  )
+  expect_setequal(
+    edges_where(graph, !graph$unknown), c("income -> occ", "educ -> occ", "age -> ill")
+  )
   expect_setequal(admg_parents(graph, "occ"), c("age", "educ", "income"))
   expect_true(admg_separated(graph, "age", "sex"))
   expect_true(all(endsWith(edges_where(graph, graph$chosen), "-> ill")))
@@ -78,4 +82,16 @@ test_that("unknown arrows count as far as the evidence goes", {
   means <- rowMeans(sizes)
   expect_equal(means[[1]], means[[5]], tolerance = 0.1)
   expect_lt(means[[2]], 0.4 * means[[4]])
+})
+
+test_that("a plot puts tiers in order, and draws only what is known", {
+  skip_if_not_installed("ggplot2")
+  graph <- as_admg(occ ~ educ, tiers = tiers, forbidden = income ~ sex)
+  picture <- ggplot2::autoplot(graph)
+  expect_identical(picture$data$y, c(0, 0, -1, -2, -2))
+  paths <- Filter(function(layer) inherits(layer$geom, "GeomPath"), picture$layers)
+  expect_identical(unname(sapply(paths, function(layer) max(layer$data$edge))), c(1, 1))
+  expect_match(picture$labels$caption, "Dotted.*unknown")
+  model <- learn_causal_model(gss[1:100, ], gss_graph)
+  expect_match(ggplot2::autoplot(model)$data$label, "educ\n\\d+%", all = FALSE)
 })

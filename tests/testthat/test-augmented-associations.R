@@ -8,7 +8,9 @@ test_that("associations are Pearson's correlation, the correlation ratio and Cra
 })
 
 test_that("a summary shows the association that the graph removed", {
-  rows <- withr::with_seed(1, augment_graph(mtcars[c("mpg", "wt", "hp")], mpg ~ wt + hp, certain = TRUE))
+  rows <- withr::with_seed(
+    1, augment_graph(mtcars[c("mpg", "wt", "hp")], mpg ~ wt + hp, certain = TRUE)
+  )
   first <- summary(rows)$associations[1, ]
   expect_identical(c(first$first, first$second), c("wt", "hp"))
   expect_equal(c(first$real, first$synthetic), c(cor(mtcars$wt, mtcars$hp), 0), tolerance = 0.15)

@@ -179,7 +179,9 @@ test_that("a nonlinear map is kept only if it meets all three criteria", {
   expect_identical(layers(right, c(1, 0.5)), 6L)
   expect_identical(layers(right, c(1, 1.5)), 0L)
   expect_identical(layers(right, c(1.5 * left, 0)), 0L)
-  expect_identical(layers(right, c(100, 0), on = train(simulate_panel(domains = 12, rows = 80))), 0L)
+  expect_identical(
+    layers(right, c(100, 0), on = train(simulate_panel(domains = 12, rows = 80))), 0L
+  )
 })
 
 test_that("the dependence within domains is the normal mutual information, without bias", {

@@ -62,7 +62,9 @@ test_that("terms that the data do not use are dropped", {
 test_that("a step is followed, and a smooth curve is given none", {
   withr::local_seed(4)
   x <- rnorm(500)
-  step <- data.frame(x, y = 2 * (x > 0.3) + rnorm(500, sd = 0.5), yes = runif(500) < 0.1 + 0.8 * (x > 0))
+  step <- data.frame(
+    x, y = 2 * (x > 0.3) + rnorm(500, sd = 0.5), yes = runif(500) < 0.1 + 0.8 * (x > 0)
+  )
   made <- made_from(step, list(y ~ x, yes ~ x))
   expect_equal(coef(lm(y ~ x + I(x > 0.3), made))[[3]], 2, tolerance = 0.07)
   expect_equal(coef(lm(yes ~ x + I(x > 0), made))[[3]], 0.8, tolerance = 0.12)
@@ -83,7 +85,9 @@ test_that("a change of shape is followed, in items and in numbers", {
   withr::local_seed(6)
   t <- rep(0:1, 300)
   item <- ifelse(t, sample(5, 600, TRUE, c(7, 2, 2, 2, 7)), sample(5, 600, TRUE, c(1, 4, 10, 4, 1)))
-  data <- data.frame(t, item, y = ifelse(t, sample(c(-1, 1), 600, TRUE), 0) + rnorm(600, sd = 1 - 0.8 * t))
+  data <- data.frame(
+    t, item, y = ifelse(t, sample(c(-1, 1), 600, TRUE), 0) + rnorm(600, sd = 1 - 0.8 * t)
+  )
   made <- made_from(data, list(item ~ t, y ~ t))
   shares <- function(d) proportions(table(d$t, d$item), 1)
   expect_lt(max(abs(shares(made) - shares(data))), 0.015)

@@ -18,7 +18,9 @@ test_that("any column is predicted from any others as normal theory says", {
   )
   for (k in seq_along(cases)) {
     exact <- lm(reformulate(cases[[k]], names(cases)[[k]]), large)
-    made <- predict(model, fresh[cases[[k]]], names(cases)[[k]], interval = "prediction", level = 0.9)
+    made <- predict(
+      model, fresh[cases[[k]]], names(cases)[[k]], interval = "prediction", level = 0.9
+    )
     wanted <- predict(exact, fresh, interval = "prediction", level = 0.9)
     expect_lt(sqrt(mean((as.matrix(made) - wanted)^2)), 0.13 * sigma(exact), label = k)
   }
@@ -64,17 +66,24 @@ test_that("intervals keep their coverage in small samples, with skew, and with a
   coverage <- function(make, n, graph, runs) {
     mean(replicate(runs, {
       test <- make(200)
-      made <- predict(learn_causal_model(make(n), graph), test, "y", interval = "prediction", level = 0.9)
+      made <- predict(
+        learn_causal_model(make(n), graph), test, "y", interval = "prediction", level = 0.9
+      )
       c(mean(test$y >= made$lwr & test$y <= made$upr))
     }))
   }
   spiked <- function(n) transform(data.frame(x = rnorm(n)), y = pmax(x + rnorm(n), 0))
   graded <- function(n) transform(data.frame(x = rnorm(n)), y = findInterval(x + rnorm(n), -3:3))
-  shares <- c(coverage(chain_rows, 25, chain, 150), coverage(spiked, 300, y ~ x, 10), coverage(graded, 300, y ~ x, 10))
+  shares <- c(
+    coverage(chain_rows, 25, chain, 150), coverage(spiked, 300, y ~ x, 10),
+    coverage(graded, 300, y ~ x, 10)
+  )
   expect_true(all(shares > 0.87 & shares < 0.93), label = toString(shares))
 
   skewed <- transform(data.frame(x = rnorm(2000, 50, 30)), y = x + rexp(2000))
-  made <- predict(learn_causal_model(skewed, y ~ x), data.frame(x = 50), "y", interval = "prediction", level = 0.9)
+  made <- predict(
+    learn_causal_model(skewed, y ~ x), data.frame(x = 50), "y", interval = "prediction", level = 0.9
+  )
   expect_equal(unlist(made) - 50, c(fit = 1, lwr = 0.05, upr = 3), tolerance = 0.15)
 })
 

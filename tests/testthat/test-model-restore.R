@@ -1,6 +1,6 @@
 restored_in <- function(data, graph, ...) {
   inputs <- tidy(learn_causal_model(data, graph, ...))
-  with(inputs[inputs$role == "restored", ], sprintf("%s -> %s", input, variable))
+  paste(inputs$input, "->", inputs$variable)[inputs$role == "restored"]
 }
 
 test_that("an arrow that the data demand is restored and named, and no other", {
@@ -34,7 +34,9 @@ test_that("a right graph is rarely changed, under steps and uneven spread too", 
   withr::local_seed(3)
   changed <- replicate(150, {
     x <- rnorm(200)
-    data <- data.frame(x, a = 2 * (x > 0) + exp(x / 2) * rnorm(200), g = sample(letters[1:4], 200, TRUE))
+    data <- data.frame(
+      x, a = 2 * (x > 0) + exp(x / 2) * rnorm(200), g = sample(letters[1:4], 200, TRUE)
+    )
     data$b <- 2 * (x > 0) + exp(x / 2) * rnorm(200)
     length(learn_causal_model(data, list(a ~ x, b ~ x, g ~ 1))$restored) > 0
   })

@@ -15,7 +15,9 @@ test_that("one column stays at most another", {
 
 test_that("a value stays fixed at a level, whichever is drawn first", {
   withr::local_seed(2)
-  data <- data.frame(school = sample(8:20, 100, TRUE), job = sample(c("none", "farm", "desk"), 100, TRUE))
+  data <- data.frame(
+    school = sample(8:20, 100, TRUE), job = sample(c("none", "farm", "desk"), 100, TRUE)
+  )
   data$grade <- ifelse(data$job == "none", 3L, sample(6, 100, TRUE))
   for (graph in list(list(job ~ school, grade ~ job + school), list(grade ~ school, job ~ grade))) {
     made <- made_by(data, graph, size = 40000)
@@ -33,7 +35,7 @@ test_that("dummies of one factor keep their shares, with or without the last", {
     data <- cbind(dummies[seq_len(kept)], y = level + rnorm(150))
     made <- made_by(data, reformulate(names(dummies)[seq_len(kept)], "y"), size = 40000)
     expect_setequal(rowSums(made[seq_len(kept)]), (kept - 4):1)
-    expect_lt(max(abs(colMeans(made[seq_len(kept)] - rep(colMeans(data[seq_len(kept)]), each = 40000)))), 0.012)
+    expect_lt(max(abs(colMeans(made[seq_len(kept)]) - colMeans(data[seq_len(kept)]))), 0.012)
   }
 })
 

@@ -9,7 +9,9 @@ test_that("a node keeps its causes apart from its pillow", {
 
 test_that("strengths, slopes and explained shares are those of a linear model", {
   withr::local_seed(1)
-  data <- data.frame(a = rnorm(3000), b = rnorm(3000, sd = 2), g = sample(c("p", "q", "r"), 3000, TRUE))
+  data <- data.frame(
+    a = rnorm(3000), b = rnorm(3000, sd = 2), g = sample(c("p", "q", "r"), 3000, TRUE)
+  )
   data$y <- 2 * data$a - 0.5 * data$b + 3 * (data$g == "q") + rnorm(3000)
   fit <- learn_causal_model(data, y ~ a + b + g)
   inputs <- tidy(fit)
@@ -71,7 +73,9 @@ test_that("a model is plain data, and survives binary and text files", {
 
 test_that("a damaged model, or one from a later release, is refused", {
   for (field in names(model)) {
-    expect_error(simulate(replace(model, field, list(NULL)), 1), "edited or is corrupt", info = field)
+    expect_error(
+      simulate(replace(model, field, list(NULL)), 1), "edited or is corrupt", info = field
+    )
   }
   expect_error(print(replace(model, "format", 2L)), "newer causalaug")
   model$nodes$occ$members <- 5L
