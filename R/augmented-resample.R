@@ -58,15 +58,5 @@ snap_to_whole <- function(x) {
 # Rows are shuffled first, since evenly spaced points would alias with an enumerated grid of rows.
 systematic_sample <- function(weights, size) {
   order <- sample.int(length(weights))
-  edges <- cumsum(weights[order])
-  points <- (seq_len(size) - stats::runif(1L)) * (edges[[length(edges)]] / size)
-  order[findInterval(points, edges, left.open = TRUE) + 1L][sample.int(size)]
-}
-
-# `data[rows, ]` without its row names, which are slow to make unique, and with variable labels.
-take_rows <- function(data, rows) {
-  new_frame(lapply(data, function(column) {
-    plain <- is.atomic(column) && is.null(dim(column))
-    if (plain) slice_column(column, rows) else new_frame(list(x = column))[rows, "x"]
-  }), length(rows))
+  order[.Call(C_resample, as.double(weights[order]), as.integer(size))][sample.int(size)]
 }

@@ -30,7 +30,12 @@ weigh_rows <- function(columns, real, synthetic, lambda, info) {
   weight[seq_len(n)] <- real * ((1 - share) * n / sum(real))
   if (min(weight) == 0) {
     keep <- which(weight > 0)
+    real_rows <- if (lambda == 1) new_frame(lapply(columns, slice_column, seq_along(real)))
     columns <- lapply(columns, slice_column, keep)
+    # Calibration needs the real rows even where they have no weight.
+    if (lambda == 1) {
+      info$set_aside <- list(rows = real_rows, hashes = vapply(columns, rlang::hash, ""))
+    }
     weight <- weight[keep]
     info$n_synthetic <- sum(keep > length(real))
   }

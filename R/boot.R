@@ -31,6 +31,7 @@
 #' @param cluster A string or `NULL`: a column whose groups are resampled whole. A cluster that is
 #'   drawn twice keeps its label both times.
 #' @param strata A string or `NULL`: a column within whose groups the resampling is done.
+#' @param counts A string or `NULL`: a column that says how many people each row stands for.
 #' @return A list of class `boot_augmented`, with `estimate` (the statistic on all the rows),
 #'   `replicates` (a matrix with a row for each replicate, `NA` where it failed), `failures` (a
 #'   data frame of `index` and `message`) and `fit` (the model of all the rows, if `statistic`
@@ -44,15 +45,16 @@
 #' )
 #' boot
 #' @export
-boot_augmented <- function(data, augment, statistic, times = 1000, cluster = NULL, strata = NULL) {
+boot_augmented <- function(data, augment, statistic, times = 1000, cluster = NULL, strata = NULL,
+                           counts = NULL) {
   call <- rlang::current_env()
-  data <- check_real_rows(data, call)
+  data <- check_real_rows(data, call, counts)
   spec <- list(
     data = data, augment = check_function(augment), statistic = check_function(statistic),
     units = resampling_units(data, cluster, strata, call)
   )
   times <- check_count(times, min = 2, max = 1e6)
-  rows <- run_augment(augment, data, call)
+  rows <- augment_all_rows(augment, data, call)
   value <- statistic(rows)
   estimate <- statistic_numbers(value, call)
   if (!any(is.finite(estimate))) cli::cli_abort("{.arg statistic} gave no finite value.")

@@ -42,6 +42,20 @@ list_models <- function(learners, settings, shared, call) {
   }), recursive = FALSE)
 }
 
+# Each model with each choice of `calibrate` that can make a difference to it. A `variant` is the
+# same as another on unaugmented rows.
+vary_calibration <- function(models, calibrate, call) {
+  if (!is.logical(calibrate) || !length(calibrate) || anyNA(calibrate)) {
+    abort_argument(calibrate, "TRUE, FALSE or both", "calibrate", call)
+  }
+  unlist(lapply(models, function(model) {
+    choices <- unique(calibrate & (length(calibrate) == 1L || !isFALSE(model$adapter$coefficients)))
+    Map(function(choice, k) c(model, calibrate = choice, variant = k > 1L), choices, seq_along(
+      choices
+    ))
+  }), recursive = FALSE)
+}
+
 # An argument goes to the learners that name it, or to all of them if none does.
 takes_arguments <- function(learners, name, args) {
   named <- lapply(learners, function(learner) {
@@ -88,6 +102,7 @@ list_candidates <- function(spec, lambdas) {
   grid <- expand.grid(model = seq_along(spec$models), arm = seq_along(lambda))
   leaks <- vapply(spec$models, function(model) model$adapter$leaks, NA)
   if (!all(leaks)) grid <- grid[grid$arm == 1L | !leaks[grid$model], ]
+  grid <- grid[grid$arm > 1L | !vapply(spec$models, `[[`, NA, "variant")[grid$model], ]
   c(grid, list(augmenter = augmenter[grid$arm], lambda = lambda[grid$arm]))
 }
 
@@ -97,6 +112,7 @@ candidate_labels <- function(results) {
     if (!is.null(results$learner)) paste0(results$learner, ": "),
     ifelse(results$augment == "none", "no augmentation", results$augment),
     ifelse(weighted, paste(", lambda =", signif(results$lambda, 3L)), ""),
+    ifelse(results$calibrated %||% FALSE, ", calibrated", ""),
     ifelse(nzchar(results$setting), paste0("; ", results$setting), "")
   )
 }

@@ -2,6 +2,7 @@
 
 # Returns the scored `rows`, and their `losses`: a column for each candidate, then the null model's.
 score_fold <- function(index, spec) {
+  local_fold()
   held_out <- spec$folds[[index]]
   kept <- seq_len(nrow(spec$data))[-held_out]
   train <- take_real_rows(spec$data, kept)
@@ -19,10 +20,10 @@ score_fold <- function(index, spec) {
       job <- scored_job(rows, spec, NULL)
       if (i == 1L) test <- held_out_rows(spec, held_out, job, names(train))
     }
-    if (is.na(lambda[[i]])) lambda[[i]] <- augmentation_info(rows)$lambda %||% NA_real_
     set.seed(seed)
     model <- spec$models[[candidates$model[[i]]]]
-    fit <- run_adapter(model$adapter, job, model$args)
+    fit <- fit_job(model$adapter, job, model$args, model$calibrate)
+    if (is.na(lambda[[i]])) lambda[[i]] <- lambda_used(fit, rows)
     scores[[i]] <- score_model(fit, model$adapter, test, spec$loss)
   }
   list(
@@ -30,6 +31,11 @@ score_fold <- function(index, spec) {
     lambda = lambda, metrics = unlist(lapply(scores, `[[`, "metric")),
     trace = trace_augment(train, augmented)
   )
+}
+
+lambda_used <- function(fit, rows) {
+  info <- augmentation_info(rows)
+  (if (is_calibrated(fit)) info$calibration$lambda else info$lambda) %||% NA_real_
 }
 
 # A model that is scored must keep its predictors' levels, whatever the learner.

@@ -45,6 +45,8 @@
 #'   classes of the squared errors of the probabilities. A learner that gives only classes is
 #'   scored by its error rate.
 #' @param margin A number of standard errors; see Details.
+#' @param calibrate `TRUE` or `FALSE`, as in [fit_augmented()], or both to compare them.
+#' @inheritParams boot_augmented
 #' @return A list of class `cv_augmented`, with `print()`, `plot()`, `tidy()` and `predict()`:
 #'   * `results`: a data frame with a row for each candidate: `augment`, `lambda`, `setting`,
 #'     `loss`, `difference`, `std.error` (of the difference) and `chosen`; and first `learner`, if
@@ -67,9 +69,9 @@
 #' @export
 cv_augmented <- function(data, augment, learner, formula, ..., lambda = NULL, settings = NULL,
                          folds = 10, repeats = 1, cluster = NULL, weights = NULL, loss = NULL,
-                         margin = 1) {
+                         margin = 1, calibrate = TRUE, counts = NULL) {
   call <- rlang::current_env()
-  data <- check_real_rows(data, call)
+  data <- check_real_rows(data, call, counts)
   check_model_inputs(data, formula, "data", call)
   check_present(all.vars(formula[[2L]])[1L], names(data), call)
   margin <- check_number(margin, min = 0)
@@ -78,7 +80,7 @@ cv_augmented <- function(data, augment, learner, formula, ..., lambda = NULL, se
   spec <- list(
     data = data, formula = fix_outcome(formula, data, call),
     augmenters = check_functions(augment, "augmented", "augment", call),
-    models = list_models(learners, settings, shared, call),
+    models = vary_calibration(list_models(learners, settings, shared, call), calibrate, call),
     loss = if (!is.null(loss)) check_function(loss), weights = survey_weights(data, weights, call)
   )
   spec$candidates <- list_candidates(spec, check_lambdas(lambda, call))
@@ -149,6 +151,11 @@ compare_candidates <- function(scores, spec, units, margin, call) {
     difference = difference, std.error = error,
     chosen = columns == eligible[[which.min(means[eligible])]]
   ))
+  calibrated <- vapply(models, `[[`, NA, "calibrate")
+  if (length(unique(calibrated)) > 1L) {
+    results$calibrated <- calibrated & candidates$augmenter > 0L
+    results <- results[c(1:3, 9L, 4:8)]
+  }
   results$lambda <- ifelse(is.na(candidates$lambda), results$lambda, candidates$lambda)
   metric <- name_metric(unlist(lapply(scores, `[[`, "metrics")))
   null_loss <- means[[length(columns) + if (metric == "error rate") 2L else 1L]]
@@ -157,10 +164,10 @@ compare_candidates <- function(scores, spec, units, margin, call) {
 
 fit_chosen <- function(index, spec, call) {
   candidate <- lapply(spec$candidates, `[[`, index)
-  rows <- run_augment(spec$augmenters[[max(candidate$augmenter, 1L)]], spec$data, call)
+  rows <- augment_all_rows(spec$augmenters[[max(candidate$augmenter, 1L)]], spec$data, call)
   rows <- candidate_rows(rows, candidate$lambda, spec$data, spec$weights)
   model <- spec$models[[candidate$model]]
-  fit <- run_adapter(model$adapter, scored_job(rows, spec, call), model$args)
+  fit <- fit_job(model$adapter, scored_job(rows, spec, call), model$args, model$calibrate)
   list(fit = fit, predict = model$adapter$predict, data = spec$data)
 }
 

@@ -41,6 +41,14 @@ new_frame <- function(columns, rows = NROW(columns[[1L]])) {
   columns
 }
 
+# `data[rows, ]` without its row names, which are slow to make unique, and with variable labels.
+take_rows <- function(data, rows) {
+  new_frame(lapply(data, function(column) {
+    plain <- is.atomic(column) && is.null(dim(column))
+    if (plain) slice_column(column, rows) else new_frame(list(x = column))[rows, "x"]
+  }), length(rows))
+}
+
 plain_frame <- function(data, call = caller_env(), arg = "data") {
   if (is.matrix(data) && !is.null(colnames(data))) data <- as.data.frame(data)
   if (!is.data.frame(data)) abort_argument(data, "a data frame", arg, call)

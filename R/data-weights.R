@@ -22,7 +22,7 @@ expand_counts <- function(data, counts, call) {
   times <- as.double(bare_values(times))
   data[[counts]] <- NULL
   check_input_size(sum(times), min(length(data), limits$columns), call)
-  take_rows(data, rep.int(seq_along(times), times))
+  if (all(times == 1)) data else take_rows(data, rep.int(seq_along(times), times))
 }
 
 # `count` of the numbers up to `total`. Uneven gaps keep them from falling in with a pattern in the
@@ -31,4 +31,10 @@ evenly_spaced <- function(total, count) {
   starts <- floor((0:count) * (total / count))
   starts[[count + 1L]] <- total
   1 + starts[-(count + 1L)] + floor(diff(starts) * ((seq_len(count) * 0.618034) %% 1))
+}
+
+# A plain data frame with a row for each person.
+real_data <- function(data, counts, call) {
+  check_not_augmented(data, call)
+  expand_counts(plain_frame(data, call), counts, call)
 }

@@ -5,6 +5,23 @@
 #' the correction that each learner needs, so that copies of a row are never taken for new
 #' information. What it cannot correct, it refuses.
 #'
+#' @section Calibration:
+#' Rows from a graph carry its independences, which you asserted, and the shapes of the fitted
+#' conditionals, which nobody did. Those shapes would bias any coefficient that they miss, such as a
+#' threshold or an interaction. So a learner that reports coefficients is by default given only the
+#' real rows, with weights tilted until the chance associations that the graph rules out are gone
+#' from your formula's terms. The result does not depend on the seed, and a graph that omits no
+#' arrow gives the plain fit. So does a `subset`, or a learner that takes no weights.
+#'
+#' `summary()` puts the plain estimates beside the calibrated ones, and [check_sensitivity()] shows
+#' which omissions matter. The model's own standard errors are about those of the plain fit; only
+#' [boot_augmented()] shows what the graph gains. With survey weights, `lm` and `glm` have sandwich
+#' standard errors and other learners none.
+#'
+#' If you only predict, `calibrate = FALSE` uses the synthetic rows, whose smoothing helps a little,
+#' and much where predictors outnumber rows. Trees and other learners without coefficients always
+#' use them, as do fits to the rows of [augment_transfer()].
+#'
 #' @section Learners:
 #' Below, n is the sum of the weights (the number of real rows) and N the number of rows. Some
 #' learners work with m, the effective number of distinct rows: n when the synthetic rows are mere
@@ -15,7 +32,7 @@
 #' | `lm`, `glm`, `MASS::glm.nb` | Degrees of freedom count n rows. | classical |
 #' | `nnet::multinom`, `MASS::polr` | None: they read weights as frequencies. | classical |
 #' | `mgcv::gam`, `bam` | Smoothness and scale are those of n rows. | classical |
-#' | `survival::coxph`, `survreg` | No robust variance. Breslow ties. | classical |
+#' | `survival::coxph`, `survreg` | No robust variance; uncalibrated, Breslow ties. | classical |
 #' | `fixest::feols`, `feglm`, `fepois` | Both stages count n rows. | classical |
 #' | `AER::ivreg`, `ivreg::ivreg` | Degrees of freedom count n rows. | classical, sealed |
 #' | `plm::plm` | Means and variance components are weighted. | classical, sealed |
@@ -63,6 +80,8 @@
 #' @param learner A function that fits a model, such as `lm` or `ranger::ranger`.
 #' @param formula A model formula. A `.` stands for the other columns, without `.weight`.
 #' @param ... Further named arguments of `learner`.
+#' @param calibrate `TRUE` or `FALSE`: whether coefficients may be moved only by what the graph
+#'   asserts.
 #' @return The learner's model or a sealed one, ready for `predict()`. For glmnet and xgboost see
 #'   [predict.augmented_matrix()].
 #' @examples
@@ -71,8 +90,9 @@
 #' summary(fit)
 #' predict(fit, gss[101:105, ])
 #' @export
-fit_augmented <- function(augmented, learner, formula, ...) {
+fit_augmented <- function(augmented, learner, formula, ..., calibrate = TRUE) {
   call <- rlang::current_env()
+  calibrate <- check_flag(calibrate)
   adapter <- find_adapter(check_function(learner))
   check_model_inputs(augmented, formula, "augmented", call)
   args <- evaluate_arguments(rlang::enquos(...), augmented, call)
@@ -83,7 +103,7 @@ fit_augmented <- function(augmented, learner, formula, ...) {
   }
   job <- new_job(augmented, formula, call)
   job$user_call <- match.call()
-  run_adapter(adapter, job, args)
+  fit_job(adapter, job, args, calibrate)
 }
 
 check_model_inputs <- function(data, formula, arg, call) {
@@ -116,51 +136,4 @@ evaluate_arguments <- function(dots, data, call) {
     }
     rlang::eval_tidy(quosure, if (name == "subset") data)
   }, dots, names(dots))
-}
-
-# The one path to a model, for fit_augmented() and cv_augmented() alike.
-run_adapter <- function(adapter, job, args) {
-  known <- !is.null(adapter$name)
-  job$args <- if (known) complete_names(args, adapter$learner) else args
-  job <- adapt_job(adapter, job, known)
-  recodes <- if (known) !adapter$coefficients else job$synthetic || isTRUE(job$scored)
-  levels <- if (recodes) predictor_levels(job)
-  job$data <- apply_levels(job$data, levels)
-  model <- withCallingHandlers(
-    if (known) allow_fractional_counts(adapter$fit(adapter, job)) else fit_unknown(adapter, job),
-    error = function(error) abort_absent_variables(job, error)
-  )
-  if (job$synthetic) model <- adapter$finish(model, job)
-  keep_levels(model, levels)
-}
-
-adapt_job <- function(adapter, job, known) {
-  if (job$synthetic) check_synthetic_job(adapter, job)
-  needs_resample <- is.null(adapter$weights) && !is.null(job$weights)
-  # A resample of n rows is too coarse for weights near 1, and the table's learners can take more.
-  if (needs_resample && known && !job$synthetic) {
-    job <- resample_job(job, 20L * job$rows)
-    needs_resample <- FALSE
-  }
-  if (job$synthetic) job$args <- adapter$adjust(job$args, job)
-  if (needs_resample) resample_job(job) else job
-}
-
-# The corrections look arguments up by their full names.
-complete_names <- function(args, learner) {
-  formal <- names(formals(learner))
-  formal <- formal[seq_len(match("...", formal, length(formal) + 1L) - 1L)]
-  full <- formal[pmatch(names(args), formal)]
-  names(args)[!is.na(full)] <- full[!is.na(full)]
-  args
-}
-
-check_synthetic_job <- function(adapter, job) {
-  if (adapter$leaks) {
-    cli::cli_abort(c(
-      "{.fn {adapter$name}} would test on synthetic rows made from its own training rows.",
-      i = "Tune with {.fn cv_augmented} and its {.arg settings} argument instead."
-    ), class = "causalaug_counts_rows", call = job$call)
-  }
-  check_row_order(job)
 }

@@ -11,8 +11,21 @@ new_job <- function(augmented, formula, call) {
   job$panel <- if (inherits(augmented, "pdata.frame")) names(attr(augmented, "index"))
   if (length(job$weights) == nrow(augmented)) job$real <- real_row_index(augmented)
   job$synthetic <- job$rows > job$n || anyNA(job$real)
+  job$calibration <- attr(augmented, "augmentation", exact = TRUE)$calibration
+  if (all(is.na(job$real))) job$set_aside <- rows_set_aside(augmented, job$formula)
   if (!job$synthetic && all(job$weights == 1)) job["weights"] <- list(NULL)
   job
+}
+
+# Rows with `lambda = 1` keep the real ones aside. They serve while the formula's columns are
+# intact.
+rows_set_aside <- function(augmented, formula) {
+  aside <- augmentation_info(augmented)$set_aside
+  used <- intersect(all.vars(formula), setdiff(names(augmented), ".weight"))
+  hashes <- vapply(.subset(augmented, used), rlang::hash, "")
+  if (!is.null(aside) && identical(hashes, aside$hashes[used])) {
+    factor_outcome(drop_value_labels(aside$rows), formula)
+  }
 }
 
 # Several learners stumble on haven's class, and none knows its missing codes.
@@ -64,7 +77,7 @@ merge_job <- function(job) {
 # this is Kish's effective size after merging copies, which is n for mere copies. It stops where
 # the heaviest row would count as more than one observation and could fill a leaf by itself.
 effective_size <- function(job) {
-  kish <- job$n^2 / sum(merge_job(job)$weights^2)
+  kish <- kish_size(merge_job(job)$weights)
   snap_to_whole(max(job$n, min(kish, job$n / max(job_weights(job)))))
 }
 

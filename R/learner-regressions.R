@@ -25,6 +25,9 @@ adjust_survival <- function(args, job) {
 
 # The other ways to break ties count the tied rows.
 adjust_coxph <- function(args, job) {
+  if (job$rows == job$n) {
+    return(adjust_survival(args, job))
+  }
   ties <- args[["ties"]] %||% args[["method"]] %||% "breslow"
   refuse_options(ties = !startsWith("breslow", ties))
   args[c("ties", "method")] <- NULL

@@ -21,12 +21,6 @@ format_real_rows <- function(model) {
   paste(format(guard_of(model)$n, digits = 4L), "real rows")
 }
 
-# NULL for a model that has no vector of coefficients.
-plain_estimates <- function(model) {
-  estimates <- tryCatch(model_estimates(model), error = function(error) NULL)
-  if (is.numeric(estimates) && !is_inference_table(estimates)) estimates
-}
-
 wald_table <- function(model) {
   errors <- sqrt(diag(as.matrix(stats::vcov(model))))
   estimates <- model_estimates(model)
@@ -53,7 +47,21 @@ summary.augmented_fit <- function(object, ...) {
     return(result)
   }
   attr(result, "real_rows") <- format_real_rows(object)
+  attr(result, "comparison") <- compare_with_plain(object)
+  attr(result, "is_calibrated") <- is_calibrated(object)
   prepend_class(result, "summary.augmented_fit")
+}
+
+# NULL where the real rows are not known, or are too few for the model.
+compare_with_plain <- function(model) {
+  refit <- guard_of(model)$refit
+  plain <- if (!is.null(refit)) {
+    tryCatch(suppressWarnings(plain_estimates(plain_fit(refit))), error = function(error) NULL)
+  }
+  if (length(plain)) {
+    augmented <- statistic_numbers(plain_estimates(model), NULL)
+    cbind(Plain = statistic_numbers(plain, NULL)[names(augmented)], Augmented = augmented)
+  }
 }
 
 #' @export
@@ -66,11 +74,16 @@ print.summary_augmented_wald <- function(x, ...) {
 #' @export
 print.summary.augmented_fit <- function(x, ...) {
   NextMethod()
-  cat(
-    "Standard errors are those of ", attr(x, "real_rows"), ", ",
-    "and ignore how the synthetic rows\nwere made. boot_augmented() takes that into account.\n",
-    sep = ""
-  )
+  if (!is.null(attr(x, "comparison"))) {
+    cat("Estimates from the real rows alone, beside these:\n")
+    print(attr(x, "comparison"), digits = 4L)
+    cat("\n")
+  }
+  blind_spot <- if (attr(x, "is_calibrated")) "what the graph gains" else "how the rows were made"
+  writeLines(strwrap(sprintf(
+    "Standard errors are those of %s, and ignore %s. boot_augmented() takes that into account.",
+    attr(x, "real_rows"), blind_spot
+  )))
   invisible(x)
 }
 

@@ -104,3 +104,9 @@ model_estimates <- function(model) {
   read <- if (inherits(model, c("merMod", "lme"))) nlme::fixef else find_generic("coef", model)
   read(model)
 }
+
+# NULL for a model that has no vector of coefficients.
+plain_estimates <- function(model) {
+  estimates <- tryCatch(model_estimates(model), error = function(error) NULL)
+  if (is.numeric(estimates) && !is_inference_table(estimates)) estimates
+}

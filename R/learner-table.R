@@ -112,7 +112,7 @@ package_adapters <- function(package) {
     quantreg = list(rq = regression()),
     survey = list(svyglm = regression(fit = fit_svyglm)),
     glmnet = list(
-      glmnet = predictor(fit = fit_glmnet, finish = finish_glmnet),
+      glmnet = regression(fit = fit_glmnet, finish = finish_glmnet),
       cv.glmnet = predictor(fit = fit_glmnet, leaks = TRUE)
     ),
     rpart = list(rpart = predictor(adjust = adjust_rpart, finish = finish_rpart)),

@@ -85,12 +85,6 @@ learn_causal_model <- function(data, graph, weights = NULL, types = NULL,
   fit_causal_model(table, graphs[[1L]], rules, check_flag(certain), threads, call)
 }
 
-# A plain data frame with a row for each person.
-real_data <- function(data, counts, call) {
-  check_not_augmented(data, call)
-  expand_counts(plain_frame(data, call), counts, call)
-}
-
 read_nodes <- function(data, nodes, weights, types, na_action, needed, call, known = NULL) {
   table <- prepare_table(data, nodes, weights, types, na_action, call, known)
   rows <- nrow(table$values)

@@ -1,8 +1,11 @@
 # What cross-validation, the bootstrap and the recipe step take from the user.
 
-# The real rows, as a plain data frame. Resampling augmented rows would leak.
-check_real_rows <- function(data, call) {
-  plain_frame(check_not_augmented(data, call), call)
+# The real rows, as a plain data frame with a row for each person. Resampling augmented rows would
+# leak. The counts stay as ones, for an `augment` that names them too.
+check_real_rows <- function(data, call, counts = NULL) {
+  data <- real_data(data, counts, call)
+  if (!is.null(counts)) data[[counts]] <- rep(1L, nrow(data))
+  data
 }
 
 take_real_rows <- function(data, rows) {
@@ -20,6 +23,18 @@ run_augment <- function(augment, data, call) {
     cli::cli_abort("{.arg augment} must return a data frame, not {describe_value(rows)}.",
       call = call
     )
+  }
+  rows
+}
+
+# For all the real rows at once.
+augment_all_rows <- function(augment, data, call) {
+  rows <- run_augment(augment, data, call)
+  if (!is.null(augmentation_info(rows)) && sum(rows$.weight) > nrow(data) + 0.5) {
+    cli::cli_abort(c(
+      "{.arg augment} makes more people than there are rows, and it is people that must be drawn.",
+      i = "Name the column of counts in {.arg counts} here too."
+    ), call = call)
   }
   rows
 }
@@ -54,7 +69,7 @@ group_codes <- function(data, column, otherwise, call, arg = caller_arg(column))
     return(otherwise)
   }
   check_present(check_string(column, arg, call), names(data), call)
-  values <- data[[column]]
+  values <- bare_values(read_key(data, column, call))
   if (anyNA(values)) {
     cli::cli_abort("The {.arg {arg}} column {.var {column}} has missing values.", call = call)
   }

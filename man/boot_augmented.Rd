@@ -10,7 +10,8 @@ boot_augmented(
   statistic,
   times = 1000,
   cluster = NULL,
-  strata = NULL
+  strata = NULL,
+  counts = NULL
 )
 }
 \arguments{
@@ -28,6 +29,8 @@ that has \code{\link[=coef]{coef()}}. A mixed model gives its fixed effects.}
 drawn twice keeps its label both times.}
 
 \item{strata}{A string or \code{NULL}: a column within whose groups the resampling is done.}
+
+\item{counts}{A string or \code{NULL}: a column that says how many people each row stands for.}
 }
 \value{
 A list of class \code{boot_augmented}, with \code{estimate} (the statistic on all the rows),

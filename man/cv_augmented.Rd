@@ -17,7 +17,9 @@ cv_augmented(
   cluster = NULL,
   weights = NULL,
   loss = NULL,
-  margin = 1
+  margin = 1,
+  calibrate = TRUE,
+  counts = NULL
 )
 }
 \arguments{
@@ -53,6 +55,10 @@ classes of the squared errors of the probabilities. A learner that gives only cl
 scored by its error rate.}
 
 \item{margin}{A number of standard errors; see Details.}
+
+\item{calibrate}{\code{TRUE} or \code{FALSE}, as in \code{\link[=fit_augmented]{fit_augmented()}}, or both to compare them.}
+
+\item{counts}{A string or \code{NULL}: a column that says how many people each row stands for.}
 }
 \value{
 A list of class \code{cv_augmented}, with \code{print()}, \code{plot()}, \code{tidy()} and \code{predict()}:

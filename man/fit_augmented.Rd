@@ -4,7 +4,7 @@
 \alias{fit_augmented}
 \title{Fit any model to augmented rows}
 \usage{
-fit_augmented(augmented, learner, formula, ...)
+fit_augmented(augmented, learner, formula, ..., calibrate = TRUE)
 }
 \arguments{
 \item{augmented}{A data frame with a \code{.weight} column, from \code{\link[=augment_graph]{augment_graph()}} or
@@ -15,6 +15,9 @@ fit_augmented(augmented, learner, formula, ...)
 \item{formula}{A model formula. A \code{.} stands for the other columns, without \code{.weight}.}
 
 \item{...}{Further named arguments of \code{learner}.}
+
+\item{calibrate}{\code{TRUE} or \code{FALSE}: whether coefficients may be moved only by what the graph
+asserts.}
 }
 \value{
 The learner's model or a sealed one, ready for \code{predict()}. For glmnet and xgboost see
@@ -26,6 +29,25 @@ draw bootstrap samples, choose smoothness or compute standard errors. \code{fit_
 the correction that each learner needs, so that copies of a row are never taken for new
 information. What it cannot correct, it refuses.
 }
+\section{Calibration}{
+
+Rows from a graph carry its independences, which you asserted, and the shapes of the fitted
+conditionals, which nobody did. Those shapes would bias any coefficient that they miss, such as a
+threshold or an interaction. So a learner that reports coefficients is by default given only the
+real rows, with weights tilted until the chance associations that the graph rules out are gone
+from your formula's terms. The result does not depend on the seed, and a graph that omits no
+arrow gives the plain fit. So does a \code{subset}, or a learner that takes no weights.
+
+\code{summary()} puts the plain estimates beside the calibrated ones, and \code{\link[=check_sensitivity]{check_sensitivity()}} shows
+which omissions matter. The model's own standard errors are about those of the plain fit; only
+\code{\link[=boot_augmented]{boot_augmented()}} shows what the graph gains. With survey weights, \code{lm} and \code{glm} have sandwich
+standard errors and other learners none.
+
+If you only predict, \code{calibrate = FALSE} uses the synthetic rows, whose smoothing helps a little,
+and much where predictors outnumber rows. Trees and other learners without coefficients always
+use them, as do fits to the rows of \code{\link[=augment_transfer]{augment_transfer()}}.
+}
+
 \section{Learners}{
 
 Below, n is the sum of the weights (the number of real rows) and N the number of rows. Some
@@ -35,7 +57,7 @@ copies, and at most \code{n / (1 - lambda)}, so that no real row counts as more 
    \code{lm}, \code{glm}, \code{MASS::glm.nb} \tab Degrees of freedom count n rows. \tab classical \cr
    \code{nnet::multinom}, \code{MASS::polr} \tab None: they read weights as frequencies. \tab classical \cr
    \code{mgcv::gam}, \code{bam} \tab Smoothness and scale are those of n rows. \tab classical \cr
-   \code{survival::coxph}, \code{survreg} \tab No robust variance. Breslow ties. \tab classical \cr
+   \code{survival::coxph}, \code{survreg} \tab No robust variance; uncalibrated, Breslow ties. \tab classical \cr
    \code{fixest::feols}, \code{feglm}, \code{fepois} \tab Both stages count n rows. \tab classical \cr
    \code{AER::ivreg}, \code{ivreg::ivreg} \tab Degrees of freedom count n rows. \tab classical, sealed \cr
    \code{plm::plm} \tab Means and variance components are weighted. \tab classical, sealed \cr

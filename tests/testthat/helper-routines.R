@@ -42,6 +42,7 @@ routine_examples <- quote({
   chained <- augment_graph(cars[1:3], list(wt ~ cyl, mpg ~ wt), size = 200, certain = TRUE)
   calibrator(augmentation_info(chained)$calibration, cars, mpg ~ cyl)()
   augment_graph(cars[c("geared", "manual")], geared ~ manual, method = "tree")
+  resample_augmented(chained, 10)
   predict(krr(mpg ~ wt, cars), cars)
 
   panel <- data.frame(site = rep(1:6, each = 12), x = rexp(72), y = rnorm(72))
@@ -51,7 +52,6 @@ routine_examples <- quote({
   check_mechanism(mechanism, panel)
 
   # Routines that only tests call.
-  .Call(C_resample, c(1, 2), 3L)
   .Call(C_vector_width, 64L)
   .Call(C_matrix_product, diag(2), diag(2), 0L, diag(2))
   .Call(C_exp_or_log, 1, TRUE)

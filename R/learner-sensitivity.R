@@ -1,0 +1,110 @@
+#' Show what the graph did to each coefficient
+#'
+#' Fits the model again with the graph given less and less say, down to the plain fit, and then with
+#' each omitted arrow restored in turn. A coefficient that stays put does not rest on the graph. One
+#' that returns to its plain value when an arrow is restored rests on that one omission, which is
+#' then the assumption to defend.
+#'
+#' Only arrows among the formula's variables and their causes can matter, and at most 1,000 are
+#' tried. Every fit is calibrated, as [fit_augmented()] describes.
+#'
+#' @param fit A model with coefficients, from [fit_augmented()] and [augment_graph()].
+#' @param lambda A numeric vector of shares from 0 to 1: how far to move toward the graph.
+#' @param x A result of `check_sensitivity()`.
+#' @param terms A character vector of the terms to show. The default is the first nine after the
+#'   intercept.
+#' @param ... Not used.
+#' @return A data frame of class `sensitivity_check` with a row for each fit and `term`: its
+#'   `lambda`, the arrow that was `restored` (or `NA`), the `estimate`, and its `shift` from the
+#'   plain estimate, in plain standard errors. `shift` is `NA` for a learner that has none. `plot()`
+#'   draws it, and returns the ggplot invisibly.
+#' @examples
+#' rows <- augment_graph(gss[1:100, ], gss_graph)
+#' fit <- fit_augmented(rows, lm, income ~ father_educ + educ)
+#' check_sensitivity(fit)
+#' @export
+check_sensitivity <- function(fit, lambda = seq(0, 1, by = 0.25)) {
+  call <- rlang::current_env()
+  refit <- guard_of(fit)$refit
+  calibration <- refit$job$calibration
+  if (is.null(calibration) || !length(plain_estimates(fit))) {
+    abort_argument(fit, "a model with coefficients, fitted to rows from a graph", "fit", call)
+  }
+  lambda <- sort(c(0, check_lambdas(c(lambda, calibration$lambda, 1), call)))
+  job <- real_job(refit$job)
+  weigh <- job_calibrator(job, refit$adapter)
+  arrows <- omitted_arrows(calibration, all.vars(job$formula), call)
+  weights <- c(lapply(lambda, weigh), Map(function(from, to) {
+    weigh(plans = lapply(calibration$plans, join_pair, from, to))
+  }, arrows$from, arrows$to))
+  plain <- plain_fit(refit)
+  terms <- statistic_numbers(plain_estimates(plain), call)
+  estimates <- vapply(cli::cli_progress_along(weights, "Refitting"), function(k) {
+    statistic_numbers(refit_estimates(refit, weights[[k]]), call)[names(terms)]
+  }, terms)
+  errors <- if (is_open(plain, "vcov")) sqrt(diag(as.matrix(stats::vcov(plain))))[names(terms)]
+  each_term <- function(x) rep(x, each = length(terms))
+  result <- new_frame(list(
+    term = rep(names(terms), length(weights)),
+    lambda = each_term(c(lambda, rep(calibration$lambda, length(arrows$label)))),
+    restored = each_term(c(rep(NA_character_, length(lambda)), arrows$label)),
+    estimate = unname(c(estimates)), shift = unname(c(estimates - terms) / (errors %||% NA_real_))
+  ))
+  structure(result, used = calibration$lambda, class = c("sensitivity_check", "data.frame"))
+}
+
+# The pairs among the variables and their ancestors that some plan takes to be independent.
+omitted_arrows <- function(calibration, variables, call) {
+  names <- colnames(calibration$values)
+  pairs <- do.call(rbind, lapply(calibration$plans, function(plan) {
+    used <- intersect(match(variables, names) - 1L, plan$order)
+    for (k in rev(seq_along(plan$order))) {
+      if (plan$order[[k]] %in% used) used <- union(used, plan$pillows[[k]])
+    }
+    from <- lapply(seq_along(plan$order), function(k) {
+      if (plan$order[[k]] %in% used) setdiff(
+        intersect(plan$order[seq_len(k - 1L)], used), plan$pillows[[k]]
+      )
+    })
+    cbind(as.integer(unlist(from)), rep(plan$order, lengths(from)))
+  }))
+  either_way <- cbind(pmin(pairs[, 1L], pairs[, 2L]), pmax(pairs[, 1L], pairs[, 2L]))
+  pairs <- pairs[!duplicated(either_way), , drop = FALSE]
+  if (nrow(pairs) > 1000L) abort_limit("The graph omits", nrow(pairs), 1000L, "arrows", call)
+  list(
+    from = pairs[, 1L], to = pairs[, 2L],
+    label = sprintf("%s -> %s", names[pairs[, 1L] + 1L], names[pairs[, 2L] + 1L])
+  )
+}
+
+# Pooled graphs may put the two in either order.
+join_pair <- function(plan, from, to) {
+  ends <- intersect(plan$order, c(from, to))
+  add_arrow(plan, ends[[1L]], ends[[2L]])
+}
+
+#' @rdname check_sensitivity
+#' @export
+print.sensitivity_check <- function(x, ...) {
+  used <- attr(x, "used")
+  if (is.null(used) || !all(c(0, used) %in% x$lambda[is.na(x$restored)])) {
+    return(NextMethod())
+  }
+  at <- function(lambda) x[is.na(x$restored) & x$lambda == lambda, ]
+  fitted <- at(used)
+  restored <- x[!is.na(x$restored), ]
+  gaps <- abs(restored$estimate - fitted$estimate[match(restored$term, fitted$term)])
+  worst <- restored[order(-gaps)[match(fitted$term, restored$term[order(-gaps)])], ]
+  number <- function(x) format(signif(x, 3L), drop0trailing = TRUE)
+  columns <- list(
+    term = fitted$term, plain = number(at(0)$estimate), `with the graph` = number(fitted$estimate),
+    `shift in SE` = sprintf("%5.2f", fitted$shift), `rests most on omitting` = worst$restored,
+    `with that restored` = number(worst$estimate)
+  )
+  writeLines(c(
+    do.call(format_table, columns[seq_len(if (nrow(restored)) 6L else 4L)]), "",
+    if (!nrow(restored)) "The graph omits no arrow that bears on this model.",
+    "plot() shows every lambda and arrow, and as.data.frame() lists them."
+  ))
+  invisible(x)
+}

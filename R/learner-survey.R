@@ -1,0 +1,53 @@
+# A model's own standard errors suppose that its weights count people. Survey weights do not, and
+# imputed cells were not observed, so such a model shows none; but a linear model of the real rows
+# can have the sandwich.
+
+restrict_inference <- function(model, job) {
+  weights <- job$calibration$weights
+  is_imputed <- isTRUE(job$calibration$has_completions)
+  if (is.null(guard_of(model)) || !is_imputed && all(weights == weights[1L])) {
+    return(model)
+  }
+  is_linear <- inherits(model, c("augmented_lm", "augmented_glm")) && !inherits(model, "mlm")
+  class(model) <- setdiff(class(model), c("augmented_lm", "augmented_glm", "augmented_coxph"))
+  if (is_linear && isTRUE(job$is_calibrated) && !is_imputed) {
+    attr(model, "guard")$open <- c("vcov", "confint", "df.residual")
+    return(prepend_class(model, "augmented_survey"))
+  }
+  if (inherits(model, "fixest")) {
+    return(seal_model(structure(model, class = "fixest", guard = NULL), job))
+  }
+  attr(model, "guard")$open <- character()
+  model
+}
+
+# Each row's score is raised by its leverage (HC3), since a few heavy rows can carry the fit.
+#' @export
+vcov.augmented_survey <- function(object, ...) {
+  parts <- object$qr
+  kept <- seq_len(parts$rank)
+  used <- object$weights > 0
+  basis <- qr.Q(parts)[, kept, drop = FALSE]
+  scores <- basis * (object$residuals * sqrt(object$weights))[used] / pmax(
+    1 - rowSums(basis^2), 1e-8
+  )
+  names <- names(stats::coef(object))
+  covariance <- matrix(NA_real_, length(names), length(names), dimnames = list(names, names))
+  covariance[parts$pivot[kept], parts$pivot[kept]] <-
+    tcrossprod(backsolve(parts$qr, t(scores), parts$rank))
+  covariance
+}
+
+#' @export
+df.residual.augmented_survey <- function(object, ...) {
+  max(kish_size(guard_of(object)$rows$.weight) - object$rank, 1)
+}
+
+#' @export
+confint.augmented_survey <- function(object, parm, level = 0.95, ...) {
+  tails <- (1 + c(-1, 1) * check_number(level, 0, 1)) / 2
+  reach <- outer(sqrt(diag(stats::vcov(object))), stats::qt(tails, stats::df.residual(object)))
+  limits <- stats::coef(object) + reach
+  colnames(limits) <- paste(format(100 * tails, trim = TRUE, digits = 3L), "%")
+  if (missing(parm)) limits else limits[parm, , drop = FALSE]
+}
