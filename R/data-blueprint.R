@@ -6,6 +6,7 @@
 #   range     a numeric column's least and greatest value
 #   whole     whether a numeric column takes only whole numbers
 #   free      whether it may fall between the observed values, however few those are
+#   declared  whether the user gave its type
 #   template  no values, but the class, levels and labels to give back
 
 blueprint_types <- function(blueprint) {

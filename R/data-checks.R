@@ -17,7 +17,8 @@ local_fold <- function(frame = caller_env()) {
 # compares its class and levels, which leaves only numbers beyond the known range to check.
 check_column <- function(x, name, call, known = NULL) {
   if (holds_amounts(x)) {
-    if (is.null(known$levels)) check_missing_codes(bare_values(x), name, call, known$range)
+    is_open <- is.null(known$levels) && !isTRUE(known$declared)
+    if (is_open) check_missing_codes(bare_values(x), name, call, known$range)
   } else if (is.null(known) && (is.character(x) || is.factor(x))) {
     labels <- text_labels(x)
     if (!is.ordered(x)) {
