@@ -52,19 +52,19 @@ admg_order <- function(graph, order = NULL) {
 #' @rdname admg_nodes
 #' @export
 admg_parents <- function(graph, nodes) {
-  find_relatives(graph, nodes, "parents", environment())
+  relatives_of(to_admg(graph, environment()), nodes, "parents", environment())
 }
 
 #' @rdname admg_nodes
 #' @export
 admg_ancestors <- function(graph, nodes) {
-  find_relatives(graph, nodes, "ancestors", environment())
+  relatives_of(to_admg(graph, environment()), nodes, "ancestors", environment())
 }
 
 #' @rdname admg_nodes
 #' @export
 admg_blanket <- function(graph, nodes) {
-  find_relatives(graph, nodes, "blanket", environment())
+  relatives_of(to_admg(graph, environment()), nodes, "blanket", environment())
 }
 
 #' @rdname admg_nodes
@@ -103,54 +103,4 @@ admg_project <- function(graph, latent) {
   call <- environment()
   graph <- to_admg(graph, call)
   project(graph, find_nodes(graph, latent, call), call)
-}
-
-project <- function(graph, latent, call) {
-  kept <- rep(TRUE, length(graph$nodes))
-  kept[latent] <- FALSE
-  if (!any(kept)) cli::cli_abort("Every node of the graph is latent.", call = call)
-  edges <- .Call(C_graph_project, graph, latent) %||% abort_graph_size("The projection", call)
-  # An edge that runs through a removed node is as doubtful as any edge at such a node.
-  key <- function(x) (x$from * as.double(length(kept)) + x$to) * 2 + x$kind
-  old <- match(key(edges), key(graph))
-  is_removed <- !kept[graph$from] | !kept[graph$to]
-  for (flag in c("unknown", "chosen")) {
-    edges[[flag]] <- ifelse(is.na(old), any(graph[[flag]] & is_removed), graph[[flag]][old])
-  }
-  moved <- cumsum(kept)
-  graph[c("from", "to", "kind")] <- list(moved[edges$from], moved[edges$to], edges$kind)
-  graph[c("unknown", "chosen")] <- edges[c("unknown", "chosen")]
-  graph$nodes <- graph$nodes[kept]
-  if (length(graph$tiers)) {
-    graph$tiers <- Filter(length, lapply(graph$tiers, intersect, graph$nodes))
-  }
-  new_admg(graph)
-}
-
-find_relatives <- function(graph, nodes, relation, call) {
-  graph <- to_admg(graph, call)
-  .Call(C_graph_relatives, graph, core$relation[[relation]], find_nodes(graph, nodes, call))
-}
-
-find_nodes <- function(graph, nodes, call, arg = caller_arg(nodes)) {
-  if (!is.null(nodes) && (!is.character(nodes) || anyNA(nodes))) {
-    abort_argument(nodes, "names of nodes", arg, call)
-  }
-  found <- match(nodes, graph$nodes)
-  if (anyNA(found)) {
-    absent <- nodes[is.na(found)]
-    cli::cli_abort(
-      c("The graph has no node{?s} {.val {absent}}.", suggest_names(absent, graph$nodes)),
-      call = call
-    )
-  }
-  found
-}
-
-rank_nodes <- function(graph, order, call) {
-  if (is.null(order)) {
-    return(NULL)
-  }
-  if (!is.character(order)) abort_argument(order, "a character vector", "order", call)
-  match(graph$nodes, order, nomatch = length(order) + 1L)
 }

@@ -58,9 +58,9 @@ apply_tiers <- function(graph, tiers, forbidden, call) {
   implied <- earlier | t(banned) & !banned & !t(earlier) & !t(stated)
   ordered <- add_unknown(graph, implied, FALSE)
   check_acyclic(c(ordered, pag = FALSE), call)
-  place <- match(graph$nodes, admg_order(ordered, unlist(tiers)))
+  place <- match(graph$nodes, .Call(C_graph_order, ordered, rank_nodes(graph, unlist(tiers), call)))
   reached <- vapply(graph$nodes, function(node) {
-    graph$nodes %in% admg_ancestors(graph, node)
+    graph$nodes %in% relatives_of(graph, node, "ancestors", call)
   }, logical(length(graph$nodes)))
   add_unknown(graph, outer(place, place, "<") & !banned, !implied & !reached)
 }
@@ -88,7 +88,7 @@ apply_dots <- function(graph, dots, call) {
   graph$takes_all <- TRUE
   for (k in which(dots %in% graph$nodes)) {
     reversed <- reverse_edges(graph, seq_along(graph$from))
-    later <- admg_ancestors(reversed, intersect(dots[k:length(dots)], graph$nodes))
+    later <- relatives_of(reversed, intersect(dots[k:length(dots)], graph$nodes), "ancestors", call)
     graph <- add_unknown(
       graph, outer(!graph$nodes %in% later, graph$nodes == dots[[k]], "&"), FALSE
     )

@@ -146,30 +146,6 @@ build_admg <- function(draft, call, tiers = NULL, forbidden = NULL) {
   graph
 }
 
-check_node_names <- function(nodes, call) {
-  if (!is.character(nodes) || anyNA(nodes) || !all(nzchar(nodes))) {
-    cli::cli_abort("Node names must be text, and neither empty nor missing.", call = call)
-  }
-  if (anyDuplicated(nodes)) {
-    cli::cli_abort("Two nodes are named {.val {nodes[anyDuplicated(nodes)]}}.", call = call)
-  }
-  nodes
-}
-
-check_acyclic <- function(draft, call) {
-  if (draft$pag) draft$kind <- settle_circles(draft$kind)
-  cycle <- .Call(C_graph_cycle, draft)
-  if (!length(cycle)) {
-    return(invisible())
-  }
-  if (length(cycle) > 20L) cycle <- c(cycle[1:20], "...")
-  cli::cli_abort(c(
-    "The graph has a cycle: {paste(c(cycle, cycle[[1]]), collapse = ' -> ')}.",
-    i = "Remove or reverse one of these edges.",
-    i = if (length(cycle) == 2L) "For a shared cause use `<->`, and for an unknown direction `--`."
-  ), call = call)
-}
-
 #' @rdname as_admg
 #' @export
 as.data.frame.admg <- function(x, ...) {

@@ -78,3 +78,13 @@ format_table <- function(...) {
   columns <- Map(function(x, name) format(c(name, x)), list(...), ...names())
   trimws(do.call(paste, c("", unname(columns), sep = "  ")), "right")
 }
+
+check_present <- function(wanted, available, call) {
+  absent <- setdiff(wanted, available)
+  if (length(absent)) {
+    cli::cli_abort(c(
+      "{.arg data} has no {cli::qty(absent)}column{?s} {.var {absent}}.",
+      suggest_names(absent, available)
+    ), call = call)
+  }
+}

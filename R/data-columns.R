@@ -104,3 +104,10 @@ is_coded_missing <- function(x) {
 is_blank <- function(text) {
   !is.na(text) & !grepl("[^ \t]", text, useBytes = TRUE)
 }
+
+new_frame <- function(columns, rows = NROW(columns[[1L]])) {
+  attributes(columns) <- list(
+    names = names(columns), class = "data.frame", row.names = .set_row_names(rows)
+  )
+  columns
+}

@@ -34,13 +34,6 @@ prepare_table <- function(data, columns = NULL, weights = NULL, types = NULL,
   )
 }
 
-new_frame <- function(columns, rows = NROW(columns[[1L]])) {
-  attributes(columns) <- list(
-    names = names(columns), class = "data.frame", row.names = .set_row_names(rows)
-  )
-  columns
-}
-
 # `data[rows, ]` without its row names, which are slow to make unique, and with variable labels.
 take_rows <- function(data, rows) {
   new_frame(lapply(data, function(column) {
@@ -83,16 +76,6 @@ choose_columns <- function(available, columns, weights, call) {
     cli::cli_abort("{.var {weights}} cannot be both the weights and a variable.", call = call)
   }
   available[available %in% columns]
-}
-
-check_present <- function(wanted, available, call) {
-  absent <- setdiff(wanted, available)
-  if (length(absent)) {
-    cli::cli_abort(c(
-      "{.arg data} has no {cli::qty(absent)}column{?s} {.var {absent}}.",
-      suggest_names(absent, available)
-    ), call = call)
-  }
 }
 
 survey_weights <- function(data, weights, call) {

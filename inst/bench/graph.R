@@ -1,10 +1,9 @@
 # Does graph augmentation lower test error?
 #
-#   Rscript inst/bench/graph.R --data=FOLDER [--cache=FOLDER]
+#   Rscript inst/bench/graph.R --data=FOLDER [--cache=FOLDER] [--half=tuning]
 #
 # For each table, arm and learner, the ratio is mean test MSE over splits divided by the same
-# without augmentation. The default runs on 30 splits of each reported table; other arms, and the
-# tuning tables, on 10. `shared_ratio` uses the first 10 only, so that arms can be compared.
+# without augmentation, on 10 splits of each reported table. `lm` is given the weights by hand.
 
 library(causalaug)
 source("inst/bench/common.R")
@@ -17,7 +16,7 @@ blended <- function(generate) {
   function(train, graph) {
     n <- nrow(train)
     made <- stats::na.omit(generate(train, graph, max(10L * n, 4000L)))[names(train)]
-    lambda <- min(max(250 / (n + 200), 0.25), 0.75)
+    lambda <- min(250 / (n + 200), 0.75)
     rows <- rbind(train, made)
     rows$.weight <- c(rep(1 - lambda, n), rep(lambda * n / nrow(made), nrow(made)))
     rows
@@ -67,14 +66,15 @@ plain_ranger <- function(rows, formula) {
 `%||%` <- rlang::`%||%`
 
 learners <- list(
-  lm = function(rows, formula) fit_augmented(rows, lm, formula),
-  rpart = plain_rpart,
-  ranger = plain_ranger,
-  xgboost = function(rows, formula) fit_augmented(rows, xgboost::xgboost, formula, nthread = 1L),
-  rpart_adapted = function(rows, formula) fit_augmented(rows, rpart::rpart, formula),
-  ranger_adapted = function(rows, formula) {
+  lm = function(rows, formula) fit_augmented(rows, lm, formula, calibrate = FALSE),
+  rpart = function(rows, formula) fit_augmented(rows, rpart::rpart, formula),
+  ranger = function(rows, formula) {
     fit_augmented(rows, ranger::ranger, formula, num.trees = 200L, num.threads = 1L)
-  }
+  },
+  xgboost = function(rows, formula) fit_augmented(rows, xgboost::xgboost, formula, nthread = 1L),
+  lm_calibrated = function(rows, formula) fit_augmented(rows, lm, formula),
+  rpart_textbook = plain_rpart,
+  ranger_textbook = plain_ranger
 )
 
 test_errors <- function(table, arm, split) {
@@ -94,8 +94,7 @@ test_errors <- function(table, arm, split) {
 arm_errors <- function(name, table, arm) {
   path <- file.path(bench_option("cache", tempdir()), paste0(name, "-", arm, ".rds"))
   if (!file.exists(path)) {
-    splits <- if (table$half == "report" && arm %in% c("none", "default")) 30L else 10L
-    saveRDS(sapply(seq_len(splits), test_errors, table = table, arm = arm), path)
+    saveRDS(sapply(1:10, test_errors, table = table, arm = arm), path)
     message(name, ": ", arm)
   }
   readRDS(path)
@@ -106,18 +105,18 @@ score_table <- function(name, table) {
   compared <- if (table$half == "report") names(arms)[-1L] else "default"
   do.call(rbind, lapply(compared, function(arm) {
     errors <- arm_errors(name, table, arm)
-    base <- none[rownames(errors), seq_len(ncol(errors))]
+    base <- none[rownames(errors), ]
     ratio <- rowMeans(errors) / rowMeans(base)
     data.frame(
-      half = table$half, table = name, n = table$n, columns = ncol(table$data), arm = arm,
+      source = table$source, table = name, n = table$n, columns = ncol(table$data), arm = arm,
       learner = rownames(errors), splits = ncol(errors), ratio = ratio,
-      se = apply(errors - ratio * base, 1L, stats::sd) / rowMeans(base) / sqrt(ncol(errors)),
-      shared_ratio = rowMeans(errors[, 1:10]) / rowMeans(base[, 1:10])
+      se = apply(errors - ratio * base, 1L, stats::sd) / rowMeans(base) / sqrt(ncol(errors))
     )
   }))
 }
 
-tables <- bench_tables(bench_option("data"))
-results <- write_result(do.call(rbind, Map(score_table, names(tables), tables)), "graph")
-reported <- results[results$half == "report", ]
-print(round(tapply(reported$shared_ratio, reported[c("arm", "learner")], geometric_mean), 3L))
+half <- bench_option("half", "report")
+tables <- Filter(function(table) table$half == half, bench_tables(bench_option("data")))
+results <- do.call(rbind, Map(score_table, names(tables), tables))
+write_result(results, if (half == "report") "graph" else "graph-tuning")
+print(round(tapply(results$ratio, results[c("arm", "learner")], geometric_mean), 3L))
