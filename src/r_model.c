@@ -1,6 +1,7 @@
 /* The routines that fit a causal model, draw from it and predict with it. */
 #include "routines.h"
 
+#include "core/model/complete.h"
 #include "core/model/diffuseness.h"
 #include "core/model/strength.h"
 #include "r_nodes.h"
@@ -58,23 +59,34 @@ static ca_model read_model(const ca_host *host, SEXP plan) {
     r_require(!ca_has_classes(&model, column) || model.marginals[column].level_count > 0, "levels");
     for (int k = 0; k < node->pillow.size; k++)
       r_require(position[node->pillow.members[k]] < position[column], "members");
+    for (int k = 0; k < node->skip.count; k++)
+      r_require(position[node->skip.gates[k]] < position[column], "gates");
   }
   return model;
 }
 
-/* A list of each column's fit; or the column, counted from one, that could not be fitted. */
-SEXP call_fit_model(SEXP table, SEXP plan, SEXP given, SEXP threads) {
+/* A list of each column's fit; or the column, counted from one, that could not be fitted.
+ * `observed` is NULL, or the table that `table` completes. */
+SEXP call_fit_model(SEXP table, SEXP observed, SEXP plan, SEXP given, SEXP threads) {
   const ca_host serial = r_host(1);
   const ca_factorisation problem = r_factorisation(&serial, table, plan);
   ca_model model = {.columns = problem.table.columns};
   const ca_host host = r_host_for(threads, 4.0 * problem.table.rows * model.columns);
-  const ca_given *types = read_given(&host, given, model.columns);
-  for (int column = 0; column < model.columns; column++)
-    if (types[column] >= CA_GIVEN_ORDERED)
+  const ca_table seen = observed == R_NilValue ? problem.table : r_table(observed);
+  r_require(seen.columns == model.columns, "observed");
+  const ca_fit_request request = {
+      read_given(&host, given, model.columns),
+      r_ints(r_field(plan, "doubtful"), "doubtful", model.columns, 0, model.columns),
+      r_read_skips(&host, plan, model.columns), observed == R_NilValue ? NULL : &seen};
+  for (int column = 0; column < model.columns; column++) {
+    if (request.given[column] < CA_GIVEN_ORDERED)
+      continue;
+    r_check_codes(&seen, column, CA_MAX_LEVELS);
+    if (request.observed)
       r_check_codes(&problem.table, column, CA_MAX_LEVELS);
+  }
   read_plan(&host, plan, &model);
-  const int *doubtful = r_ints(r_field(plan, "doubtful"), "doubtful", model.columns, 0, model.columns);
-  const int unfitted = ca_fit_model(&host, &problem, types, doubtful, &model);
+  const int unfitted = ca_fit_model(&host, &problem, &request, &model);
   return unfitted < 0 ? r_write_nodes(&host, &model) : Rf_ScalarInteger(unfitted + 1);
 }
 
@@ -108,6 +120,30 @@ SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads
   SEXP result = PROTECT(Rf_allocMatrix(REALSXP, rows.rows, width));
   request.out = REAL(result);
   ca_predict_rows(&host, &model, &rows, &request);
+  UNPROTECT(1);
+  return result;
+}
+
+/* Runs the chain of each row of `gaps`, a list of `values`, `scores`, `is_idle` and `limits`.
+ * Returns the new `scores`, and `values` and `is_broken` with a dimension more, for the draws. */
+SEXP call_complete(SEXP plan, SEXP gaps, SEXP draws, SEXP threads) {
+  const ca_host serial = r_host(1);
+  const ca_model model = read_model(&serial, plan);
+  ca_gaps g = {.draws = r_int(draws, "draws", 1, 1000)};
+  g.table.values =
+      r_matrix_with_na(r_field(gaps, "values"), "values", &g.table.rows, &g.table.columns);
+  r_require(g.table.columns == model.columns, "values");
+  const R_xlen_t cells = (R_xlen_t)g.table.rows * model.columns;
+  g.is_idle = r_ints(r_field(gaps, "is_idle"), "is_idle", cells, 0, 1);
+  g.limits = r_doubles(r_field(gaps, "limits"), "limits", 2 * (R_xlen_t)model.columns);
+  const double *scores = r_doubles(r_field(gaps, "scores"), "scores", cells);
+  const ca_host host = r_host_for(threads, 20.0 * (double)cells * g.draws);
+  const char *names[] = {"scores", "values", "is_broken", ""};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  g.scores = REAL(SET_VECTOR_ELT(result, 0, r_copy_doubles(scores, (size_t)cells)));
+  g.values = REAL(SET_VECTOR_ELT(result, 1, Rf_allocVector(REALSXP, cells * g.draws)));
+  g.is_broken = LOGICAL(SET_VECTOR_ELT(result, 2, Rf_allocMatrix(LGLSXP, g.table.rows, g.draws)));
+  ca_complete(&host, &model, &g, r_seed());
   UNPROTECT(1);
   return result;
 }

@@ -174,12 +174,33 @@ static void code_hurdles(r_record *r, setting s, ca_node *node) {
   r_require(count == expected && (count > 0 || node->hurdle_count == 0), "hurdle_values");
 }
 
+static void code_skip(r_record *parent, const char *name, int columns, ca_skip *skip) {
+  r_record r = r_open_fields(parent, name, 3);
+  r_code_ints(&r, "gates", &skip->gates, &skip->count, 0, columns - 1);
+  int count = skip->count;
+  r_code_vector(&r, "levels", &skip->levels, &count, INT_MAX);
+  r_require(count == skip->count, "levels");
+  r_code_double(&r, "filler", &skip->filler);
+}
+
+const ca_skip *r_read_skips(const ca_host *host, SEXP list, int columns) {
+  r_record holder = {host, 1, list, 0};
+  int count;
+  r_record items = r_open_items(&holder, "skips", &count, columns);
+  r_require(count == 0 || count == columns, "skips");
+  ca_skip *skips = CA_ZEROS(host, ca_skip, columns);
+  for (int column = 0; column < count; column++)
+    code_skip(&items, NULL, columns, skips + column);
+  return skips;
+}
+
 static void code_node(r_record *r, const ca_model *model, ca_node *node) {
   int family = (int)node->family;
   r_code_int(r, "family", &family, 0, CA_FAMILY_COUNT - 1);
   node->family = (ca_family)family;
   r_code_ints(r, "members", &node->pillow.members, &node->pillow.size, 0, model->columns - 1);
   const setting s = {model->marginals, node->pillow};
+  code_skip(r, "skip", model->columns, &node->skip);
   code_hurdles(r, s, node);
   code_pool(r, "observed", &node->observed);
   r_code_vector(r, "grid", &node->grid, &node->grid_count, INT_MAX);
@@ -203,7 +224,7 @@ static void code_nodes(r_record *parent, const char *name, ca_model *model) {
   /* A node's terms are checked against the marginals of other columns, so those come first. */
   r_record *records = CA_NEW(host, r_record, model->columns);
   for (int column = 0; column < model->columns; column++) {
-    records[column] = r_open_fields(&items, NULL, 8);
+    records[column] = r_open_fields(&items, NULL, 9);
     code_marginal(records + column, model->marginals + column);
   }
   for (int column = 0; column < model->columns; column++)

@@ -1,6 +1,7 @@
 #include "model.h"
 
 #include "../base/rng.h"
+#include "../base/weights.h"
 
 /* The longest grid of observed values that a column keeps. */
 #define MAX_GRID 200000
@@ -11,10 +12,13 @@ typedef struct {
 
 typedef struct {
   const ca_factorisation *problem;
-  const ca_given *given;
+  const ca_fit_request *request;
   ca_model *model;
   /* The rows in a shuffled order, so that any leading part is a fair sample. */
   int *rows;
+  /* The cells that describe the columns, and their rows in such an order. */
+  const ca_table *observed;
+  int *observed_rows;
   double *scratch;
   node_part *parts;
   ca_fitting *fittings;
@@ -26,14 +30,22 @@ static int larger(int a, int b) {
 
 static void describe_task(void *context, size_t column, int worker) {
   const job *j = context;
-  ca_describe_column(&j->problem->table, (int)column, j->given[column], j->rows,
-                     j->model->marginals + column,
+  const ca_table *table = &j->problem->table;
+  ca_marginal *m = j->model->marginals + column;
+  ca_describe_column(j->observed, (int)column, j->request->given[column], j->observed_rows, m,
                      j->scratch + (size_t)worker * CA_MARGINAL_SCRATCH);
+  if (j->observed == table || m->rows == 0)
+    return;
+  m->rows = 0;
+  for (int i = 0; i < table->rows; i++)
+    m->rows += !isnan(ca_column(table, (int)column)[i]);
 }
 
 static void describe_columns(const ca_host *host, job *j) {
   const ca_table *table = &j->problem->table;
   j->rows = ca_fixed_shuffle(host, table->rows);
+  j->observed = j->request->observed ? j->request->observed : table;
+  j->observed_rows = j->observed == table ? j->rows : ca_fixed_shuffle(host, j->observed->rows);
   j->scratch = CA_NEW(host, double, (size_t)host->threads *CA_MARGINAL_SCRATCH);
   ca_run_tasks(host, (size_t)table->columns, describe_task, j);
 }
@@ -44,27 +56,28 @@ static int complete_rows(const job *j, int column) {
   int count = j->model->marginals[column].rows;
   for (int k = 0; k < pillow.size && count == table->rows; k++)
     count = j->model->marginals[pillow.members[k]].rows;
-  if (count == table->rows)
+  const ca_node node = {.pillow = pillow, .skip = j->request->skips[column]};
+  if (count == 0 || (count == table->rows && !node.skip.count))
     return count;
   count = 0;
   for (int i = 0; i < table->rows; i++)
-    count += ca_is_complete(table, column, pillow, i);
+    count += ca_is_complete(table, column, &node, i);
   return count;
 }
 
 /* A rule with one source, such as a square root, may give valid values only for observed ones. */
 static void keep_to_observed(const ca_host *host, const job *j, const ca_rule *rule) {
-  const ca_table *table = &j->problem->table;
+  const ca_table *table = j->observed;
   const double *x = ca_column(table, rule->sources[0]);
   ca_node *source = j->model->nodes + rule->sources[0];
   if (rule->source_count > 1 || rule->form == CA_STEP || source->family != CA_FAMILY_LOCATION ||
-      j->given[rule->column] != CA_GIVEN_WHOLE || source->grid_count)
+      j->request->given[rule->column] != CA_GIVEN_WHOLE || source->grid_count)
     return;
   source->grid = CA_NEW(host, double, table->rows);
   int count = 0;
   for (int i = 0; i < table->rows && count < MAX_GRID; i++)
-    if (!isnan(x[j->rows[i]]))
-      source->grid[count++] = x[j->rows[i]];
+    if (!isnan(x[j->observed_rows[i]]))
+      source->grid[count++] = x[j->observed_rows[i]];
   source->grid_count = ca_sort_distinct(source->grid, count);
 }
 
@@ -72,6 +85,12 @@ static void fit_task(void *context, size_t task, int worker) {
   const job *j = context;
   const node_part p = j->parts[task];
   ca_fit_node_part(j->fittings + worker, j->rows, p.column, p.part, j->model->nodes + p.column);
+}
+
+/* A row's completions are together worth no more than the row. */
+static double row_worth(const job *j) {
+  const ca_table *table = &j->problem->table, *observed = j->observed;
+  return observed == table ? 0 : ca_kish_size(observed->rows, observed->weights) / ca_sum(table->rows, table->weights);
 }
 
 static void fit_parts(const ca_host *host, job *j) {
@@ -93,19 +112,20 @@ static void fit_parts(const ca_host *host, job *j) {
   }
   rows = rows < j->problem->table.rows ? rows : j->problem->table.rows;
   j->fittings = CA_NEW(host, ca_fitting, host->threads);
-  for (int worker = 0; worker < host->threads; worker++)
+  for (int worker = 0; worker < host->threads; worker++) {
     j->fittings[worker] = ca_fitting_new(host, &j->problem->table, model->marginals, rows + 1,
                                          pillow_size, terms, free);
+    j->fittings[worker].worth = row_worth(j);
+  }
   ca_run_tasks(host, (size_t)count, fit_task, j);
 }
 
-int ca_fit_model(const ca_host *host, const ca_factorisation *problem, const ca_given *given, const int *doubtful,
-                 ca_model *model) {
+int ca_fit_model(const ca_host *host, const ca_factorisation *problem, const ca_fit_request *request, ca_model *model) {
   model->columns = problem->table.columns;
   model->order = problem->order;
   model->marginals = CA_NEW(host, ca_marginal, model->columns);
   model->nodes = CA_NEW(host, ca_node, model->columns);
-  job j = {.problem = problem, .given = given, .model = model};
+  job j = {.problem = problem, .request = request, .model = model};
   describe_columns(host, &j);
   for (int position = 0; position < model->columns; position++) {
     const int column = problem->order[position], rows = complete_rows(&j, column);
@@ -116,7 +136,8 @@ int ca_fit_model(const ca_host *host, const ca_factorisation *problem, const ca_
       model->nodes[column] = (ca_node){.family = CA_FAMILY_DERIVED};
       keep_to_observed(host, &j, model->rules[column]);
     } else {
-      model->nodes[column] = ca_plan_node(host, model->marginals, column, pillow, doubtful[column], rows);
+      model->nodes[column] = ca_plan_node(host, model->marginals, column, pillow, request->doubtful[column], rows);
+      model->nodes[column].skip = request->skips[column];
     }
     host->poll();
   }

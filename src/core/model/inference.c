@@ -18,16 +18,12 @@
 /* A known derived value counts as measured to within this share of its range. */
 #define DERIVED_BLUR 0.002
 
-static double normal_share(double z) {
-  return 0.5 * erfc(-z * 0.7071067811865476);
-}
-
 /* The middles of equal strata, by Newton's method from the middle outward. */
 static void fill_scores(int count, double *scores) {
   double z = 0;
   for (int i = count / 2; i < count; i++) {
     for (int step = 0; step < 5; step++)
-      z += ((i + 0.5) / count - normal_share(z)) * 2.5066282746310002 * exp(z * z / 2);
+      z += ((i + 0.5) / count - ca_normal_share(z)) * 2.5066282746310002 * exp(z * z / 2);
     scores[i] = z;
     scores[count - 1 - i] = -z;
   }
@@ -172,8 +168,10 @@ static void evaluate(ca_particles *p, const double *scores, int rows) {
       ca_add_log_density(&p->chunk, distribution, p->row[column], p->log_weights);
     } else {
       for (int i = 0; i < rows; i++)
-        p->shares[i] = normal_share(scores[i]);
+        p->shares[i] = ca_normal_share(scores[i]);
       ca_node_quantiles(&p->chunk, distribution, p->shares, p->chunk.columns[column]);
+      if (column == p->outcome)
+        ca_rule_out_skipped(&p->chunk, distribution->node, p->log_weights);
     }
     scores += p->was_known[column] ? 0 : rows;
   }

@@ -51,7 +51,7 @@ static double load_rows(gauge *g, int column, const int *order) {
   const ca_pillow pillow = g->model->nodes[column].pillow;
   int count = 0, seen = 0;
   for (; seen < g->table->rows && count < CA_CHUNK; seen++)
-    if (ca_is_complete(g->table, column, pillow, order[seen]))
+    if (ca_is_complete(g->table, column, g->distribution.node, order[seen]))
       g->rows[count++] = order[seen];
   if (count == 0)
     g->rows[count++] = order[0];

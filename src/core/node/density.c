@@ -3,26 +3,69 @@
 #include "../base/support.h"
 #include "../numeric/kernels.h"
 
+#include <limits.h>
+#include <string.h>
+
 /* No class is ever ruled out. */
 #define LEAST_PROBABILITY 1e-9
 /* Predicted values reach this share of the observed range past either end. */
 #define MARGIN 0.5
+/* Smoothing costs the square of its rows, so a matched distribution takes its shape from few. */
+#define SHAPE_ROWS 96
+#define ROWS_PER_SHAPE_ROW 16
+
+static int leaf_count(const ca_node *node) {
+  return node->family == CA_FAMILY_LOCATION ? node->location.mean.partition.count + 1 : 0;
+}
 
 ca_distribution ca_distribution_new(const ca_host *host, const ca_marginal *marginal,
                                     const ca_node *node) {
-  const int leaves =
-      node->family == CA_FAMILY_LOCATION ? node->location.mean.partition.count + 1 : 0;
-  return (ca_distribution){marginal, node, CA_NEW(host, ca_smooth, leaves)};
+  return (ca_distribution){marginal, node, CA_NEW(host, ca_smooth, leaf_count(node))};
+}
+
+static void smooth_leaf(const ca_distribution *d, int leaf, int most) {
+  const ca_pool *pool = &d->node->location.residuals;
+  const int start = pool->starts[leaf], count = pool->starts[leaf + 1] - start;
+  ca_smooth_residuals(count < most ? count : most, pool->values + start, pool->weights + start,
+                      d->errors + leaf);
 }
 
 void ca_smooth_distribution(const ca_distribution *d) {
-  const ca_location *model = &d->node->location;
-  const ca_pool *pool = &model->residuals;
-  for (int leaf = 0; d->node->family == CA_FAMILY_LOCATION && leaf <= model->mean.partition.count;
-       leaf++) {
-    const int start = pool->starts[leaf];
-    ca_smooth_residuals(pool->starts[leaf + 1] - start, pool->values + start, pool->weights + start,
-                        d->errors + leaf);
+  for (int leaf = 0; leaf < leaf_count(d->node); leaf++)
+    smooth_leaf(d, leaf, INT_MAX);
+}
+
+/* A node without a pillow fits its model on a sample, so its observed values stand in. */
+static void match_leaf(const ca_distribution *d, int leaf) {
+  const ca_node *node = d->node;
+  const int is_root = node->pillow.size == 0;
+  const ca_pool *pool = is_root ? &node->observed : &node->location.residuals;
+  double total = 0, sum = 0, squares = 0, x[CA_STRIDE];
+  for (int start = pool->starts[leaf]; start < pool->starts[leaf + 1]; start += CA_CHUNK) {
+    const int rows = ca_chunk_rows(start, pool->starts[leaf + 1]);
+    memcpy(x, pool->values + start, (size_t)rows * sizeof *x);
+    if (is_root) {
+      ca_to_model_scale(d->marginal, &node->location, rows, x);
+      ca_rescale((size_t)rows, 1, -node->location.mean.intercept, x, x);
+    }
+    for (int i = 0; i < rows; i++) {
+      if (is_root && node->hurdle_count && pool->values[start + i] == node->hurdle_values[0])
+        continue;
+      const double weight = pool->weights[start + i];
+      total += weight;
+      sum += weight * x[i];
+      squares += weight * x[i] * x[i];
+    }
+  }
+  const double mean = sum / total, variance = squares / total - mean * mean;
+  if (variance > 1e-20)
+    ca_smooth_set_moments(d->errors + leaf, mean, variance);
+}
+
+void ca_match_distribution(const ca_distribution *d) {
+  for (int leaf = 0; leaf < leaf_count(d->node); leaf++) {
+    smooth_leaf(d, leaf, SHAPE_ROWS + ca_pool_size(&d->node->location.residuals) / ROWS_PER_SHAPE_ROW);
+    match_leaf(d, leaf);
   }
 }
 
@@ -47,51 +90,97 @@ static void add_logs(int rows, double *probabilities, double *log_density) {
   ca_add_scaled((size_t)rows, 1, probabilities, log_density);
 }
 
+/* The value at which each row's density is wanted. With a `step` of 0, all rows share one. */
+typedef struct {
+  const double *values;
+  size_t step;
+  /* By row: how many hurdles it passes, or -1 if the node skips it. */
+  double *passed;
+} points;
+
 /* A value that no class has counts as the nearest one. */
-static void add_ordinal(ca_chunk *chunk, const ca_ordinal *model, double value,
-                        double *log_density) {
-  int k = ca_count_below(model->values, model->classes - 1, value);
-  k -= k > 0 && value - model->values[k - 1] < model->values[k] - value;
+static void add_ordinal(ca_chunk *chunk, const ca_ordinal *model, points at, double *log_density) {
   ca_evaluate(chunk, &model->logit);
-  for (int i = 0; i < chunk->inputs.rows; i++)
-    chunk->spare[i] = ca_share_below(model, chunk->leaves[i], k + 1, chunk->eta[i]) -
-                      ca_share_below(model, chunk->leaves[i], k, chunk->eta[i]);
+  for (int i = 0, k = 0; i < chunk->inputs.rows; i++) {
+    if (i == 0 || at.step) {
+      const double value = at.values[i];
+      k = ca_count_below(model->values, model->classes - 1, value);
+      k -= k > 0 && value - model->values[k - 1] < model->values[k] - value;
+    }
+    chunk->spare[i] = at.passed[i] < 0
+                          ? 1
+                          : ca_share_below(model, chunk->leaves[i], k + 1, chunk->eta[i]) -
+                                ca_share_below(model, chunk->leaves[i], k, chunk->eta[i]);
+  }
   add_logs(chunk->inputs.rows, chunk->spare, log_density);
 }
 
-static void add_location(ca_chunk *chunk, const ca_distribution *d, double value,
+static void add_location(ca_chunk *chunk, const ca_distribution *d, points at,
                          double *log_density) {
   const ca_location *model = &d->node->location;
-  const int rows = chunk->inputs.rows;
-  ca_to_model_scale(d->marginal, model, 1, &value);
+  const int rows = chunk->inputs.rows, count = at.step ? rows : 1;
+  double *scaled = memcpy(chunk->spare, at.values, (size_t)count * sizeof *scaled);
+  ca_to_model_scale(d->marginal, model, count, scaled);
   ca_locate(chunk, model);
-  for (int i = 0; i < rows; i++)
-    log_density[i] += ca_smooth_log_density(d->errors + chunk->leaves[i],
-                                            (value - chunk->eta[i]) / chunk->scale[i]);
+  for (int i = 0; i < rows; i++) {
+    if (at.passed[i] < d->node->hurdle_count)
+      chunk->scale[i] = 1;
+    else
+      log_density[i] += ca_smooth_log_density(
+          d->errors + chunk->leaves[i], (scaled[at.step * i] - chunk->eta[i]) / chunk->scale[i]);
+  }
   if (model->spread.count) {
     ca_log((size_t)rows, chunk->scale, chunk->scale);
     ca_add_scaled((size_t)rows, -1, chunk->scale, log_density);
   }
 }
 
-void ca_add_log_density(ca_chunk *chunk, const ca_distribution *d, double value,
-                        double *log_density) {
+/* Sets `passed`, and returns its greatest value. */
+static int count_passed(const ca_chunk *chunk, const ca_node *node, points at) {
+  int most = -1;
+  for (int i = 0, k = 0; i < chunk->inputs.rows; i++) {
+    if (i == 0 || at.step)
+      for (k = 0; k < node->hurdle_count && at.values[i] != node->hurdle_values[k];)
+        k++;
+    const int passed = ca_is_skipped(&node->skip, chunk->inputs.raw, CA_STRIDE, i) ? -1 : k;
+    at.passed[i] = passed;
+    most = passed > most ? passed : most;
+  }
+  return most;
+}
+
+static void add_points(ca_chunk *chunk, const ca_distribution *d, points at, double *log_density) {
   const ca_node *node = d->node;
-  const int rows = chunk->inputs.rows;
+  const int rows = chunk->inputs.rows, most = count_passed(chunk, node, at);
+  double *chances = chunk->spare;
   ca_focus(chunk, node);
-  for (int k = 0; k < node->hurdle_count; k++) {
-    const int is_taken = value == node->hurdle_values[k];
-    hurdle_chances(chunk, node->hurdles + k, chunk->spare);
-    if (!is_taken)
-      ca_rescale((size_t)rows, -1, 1, chunk->spare, chunk->spare);
-    add_logs(rows, chunk->spare, log_density);
-    if (is_taken)
-      return;
+  ca_rule_out_skipped(chunk, node, log_density);
+  for (int k = 0; k < node->hurdle_count && k <= most; k++) {
+    hurdle_chances(chunk, node->hurdles + k, chances);
+    for (int i = 0; i < rows; i++)
+      chances[i] = at.passed[i] > k ? 1 - chances[i] : at.passed[i] < k ? 1 : chances[i];
+    add_logs(rows, chances, log_density);
   }
   if (node->family == CA_FAMILY_ORDINAL)
-    add_ordinal(chunk, &node->ordinal, value, log_density);
-  if (node->family == CA_FAMILY_LOCATION)
-    add_location(chunk, d, value, log_density);
+    add_ordinal(chunk, &node->ordinal, at, log_density);
+  if (node->family == CA_FAMILY_LOCATION && most == node->hurdle_count)
+    add_location(chunk, d, at, log_density);
+}
+
+void ca_add_log_density(ca_chunk *chunk, const ca_distribution *d, double value,
+                        double *log_density) {
+  add_points(chunk, d, (points){&value, 0, chunk->noise}, log_density);
+}
+
+void ca_add_log_densities(ca_chunk *chunk, const ca_distribution *d, const double *values,
+                          double *log_density) {
+  add_points(chunk, d, (points){values, 1, chunk->noise}, log_density);
+}
+
+void ca_rule_out_skipped(const ca_chunk *chunk, const ca_node *node, double *log_density) {
+  for (int i = 0; i < chunk->inputs.rows && node->skip.count; i++)
+    if (ca_is_skipped(&node->skip, chunk->inputs.raw, CA_STRIDE, i))
+      log_density[i] += CA_RULED_OUT;
 }
 
 /* A spike at an end of the range is a true bound. So are zero, and one for a proportion. */
@@ -156,4 +245,5 @@ void ca_node_quantiles(ca_chunk *chunk, const ca_distribution *d, double *shares
   family_quantiles(chunk, d, shares, out);
   for (int i = 0; i < rows && node->hurdle_count; i++)
     out[i] = isnan(taken[i]) ? out[i] : taken[i];
+  ca_fill_skipped(chunk, node, out);
 }

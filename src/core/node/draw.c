@@ -90,10 +90,10 @@ static void draw_ordinal(ca_rng *rng, ca_chunk *chunk, const ca_ordinal *model, 
                                           chunk->eta[i] + chunk->noise[i])];
 }
 
-/* Keeps draws within the observed range, and on the column's grid if it has one. */
-static void keep_to_support(const ca_marginal *m, const ca_node *node, int rows, double *x) {
+void ca_keep_possible(const ca_marginal *m, const ca_node *node, double least, double most,
+                      int rows, double *x) {
   const int is_whole = m->given == CA_GIVEN_WHOLE && !node->grid_count;
-  ca_keep_within((ca_support){m->min, m->max, is_whole}, rows, x);
+  ca_keep_within((ca_support){least, most, is_whole}, rows, x);
   for (int i = 0; i < rows && node->grid_count > 1; i++) {
     const double *pair = node->grid + ca_count_below(node->grid + 1, node->grid_count - 2, x[i]);
     x[i] = pair[x[i] - pair[0] > pair[1] - x[i]];
@@ -114,7 +114,7 @@ static void draw_location(ca_rng *rng, ca_chunk *chunk, const ca_marginal *m, co
   for (int i = 0; i < rows; i++)
     out[i] = eta[i] + chunk->scale[i] * chunk->noise[i];
   ca_from_model_scale(m, model, rows, out);
-  keep_to_support(m, node, rows, out);
+  ca_keep_possible(m, node, m->min, m->max, rows, out);
 }
 
 void ca_draw_node(ca_rng *rng, ca_chunk *chunk, const ca_marginal *marginal, const ca_node *node,
@@ -122,6 +122,7 @@ void ca_draw_node(ca_rng *rng, ca_chunk *chunk, const ca_marginal *marginal, con
   const int rows = chunk->inputs.rows;
   if (node->pillow.size == 0) {
     deal_donors(rng, deck, 0, first, rows, out);
+    ca_fill_skipped(chunk, node, out);
     return;
   }
   ca_focus(chunk, node);
@@ -139,4 +140,5 @@ void ca_draw_node(ca_rng *rng, ca_chunk *chunk, const ca_marginal *marginal, con
     for (int i = 0; i < rows; i++)
       out[i] = chunk->spare[i] > 0 ? node->hurdle_values[k] : out[i];
   }
+  ca_fill_skipped(chunk, node, out);
 }

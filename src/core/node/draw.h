@@ -19,4 +19,8 @@ ca_deck ca_deck_new(const ca_host *host, const ca_node *node, int size, ca_rng *
 void ca_draw_node(ca_rng *rng, ca_chunk *chunk, const ca_marginal *marginal, const ca_node *node,
                   const ca_deck *deck, size_t first, double *out, char *is_plausible);
 
+/* Keeps a numeric node's values within these limits, and whole or on its grid where it has one. */
+void ca_keep_possible(const ca_marginal *marginal, const ca_node *node, double least, double most,
+                      int rows, double *x);
+
 #endif

@@ -15,6 +15,8 @@ typedef struct {
 
 typedef struct {
   const ca_table *table;
+  /* The observations that a weight of one is worth; zero leaves that to Kish's formula. */
+  double worth;
   ca_pillow pillow;
   /* So many of the pillow's last members may have no effect. */
   int doubtful;

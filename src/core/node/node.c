@@ -8,11 +8,17 @@
 /* A tied numeric column with at most this many values is treated as ordered. */
 #define MAX_ORDINAL_LEVELS 12
 
-int ca_is_complete(const ca_table *table, int column, ca_pillow pillow, int row) {
+int ca_is_complete(const ca_table *table, int column, const ca_node *node, int row) {
   int present = !isnan(ca_column(table, column)[row]);
-  for (int k = 0; k < pillow.size; k++)
-    present &= !isnan(ca_column(table, pillow.members[k])[row]);
-  return present;
+  for (int k = 0; k < node->pillow.size; k++)
+    present &= !isnan(ca_column(table, node->pillow.members[k])[row]);
+  return present && !ca_is_skipped(&node->skip, table->values, (size_t)table->rows, row);
+}
+
+void ca_fill_skipped(const ca_chunk *chunk, const ca_node *node, double *out) {
+  for (int i = 0; i < chunk->inputs.rows && node->skip.count; i++)
+    if (ca_is_skipped(&node->skip, chunk->inputs.raw, CA_STRIDE, i))
+      out[i] = node->skip.filler;
 }
 
 int ca_node_row_limit(const ca_marginal *marginals, ca_pillow pillow) {
@@ -108,12 +114,12 @@ static void select_rows(ca_fitting *fitting, const int *order, int column, const
   const ca_table *table = fitting->table;
   const ca_marginal *marginals = fitting->inputs.marginals;
   const double *x = ca_column(table, column);
-  int count = 0, has_missing = marginals[column].rows < table->rows;
+  int count = 0, has_missing = marginals[column].rows < table->rows || node->skip.count;
   for (int k = 0; k < node->pillow.size; k++)
     has_missing |= marginals[node->pillow.members[k]].rows < table->rows;
   for (int i = 0; i < table->rows && count < limit; i++) {
     const int row = order[i];
-    int is_wanted = !has_missing || ca_is_complete(table, column, node->pillow, row);
+    int is_wanted = !has_missing || ca_is_complete(table, column, node, row);
     for (int k = 0; k < hurdles && is_wanted; k++)
       is_wanted = x[row] != node->hurdle_values[k];
     fitting->rows[count] = row;

@@ -17,6 +17,22 @@ typedef enum {
   CA_FAMILY_COUNT
 } ca_family;
 
+/* Where a question is not asked: in rows whose column `gates[k]` holds `levels[k]`, for any k. The
+ * column then holds `filler`, so that later nodes have a value to read. */
+typedef struct {
+  int count;
+  const int *gates;
+  double *levels, filler;
+} ca_skip;
+
+/* `columns` are `stride` apart. */
+static inline int ca_is_skipped(const ca_skip *skip, const double *columns, size_t stride, int row) {
+  for (int k = 0; k < skip->count; k++)
+    if (columns[(size_t)skip->gates[k] * stride + (size_t)row] == skip->levels[k])
+      return 1;
+  return 0;
+}
+
 /* A hurdle is a yes-or-no model for one value: a numeric column's spike, or each category but the
  * rarest. A draw takes the value of the first that says yes. Past them all it comes from the
  * family's model, or is the rarest category, which is last in `hurdle_values`. */
@@ -25,6 +41,7 @@ typedef struct {
   ca_pillow pillow;
   /* For fitting: so many of the pillow's last members may have no effect. */
   int doubtful;
+  ca_skip skip;
   int hurdle_count;
   double *hurdle_values;
   ca_ordinal *hurdles;
@@ -46,7 +63,10 @@ ca_node ca_plan_node(const ca_host *host, const ca_marginal *marginals, int colu
 int ca_node_row_limit(const ca_marginal *marginals, ca_pillow pillow);
 void ca_fit_node_part(ca_fitting *fitting, const int *order, int column, int part, ca_node *node);
 
-int ca_is_complete(const ca_table *table, int column, ca_pillow pillow, int row);
+/* Whether the row has the column and the node's pillow, and the node applies to it. */
+int ca_is_complete(const ca_table *table, int column, const ca_node *node, int row);
+/* Puts the filler in the chunk's rows that the node skips. */
+void ca_fill_skipped(const ca_chunk *chunk, const ca_node *node, double *out);
 
 /* Makes the chunk's predictors read this node's pillow. */
 static inline void ca_focus(ca_chunk *chunk, const ca_node *node) {

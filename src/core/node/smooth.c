@@ -125,6 +125,24 @@ void ca_smooth_residuals(int count, const double *values, const double *weights,
              s->share_below);
 }
 
+void ca_smooth_set_moments(ca_smooth *s, double mean, double variance) {
+  double first = 0, second = 0;
+  for (int k = 1; k < CA_SMOOTH_KNOTS; k++) {
+    const double share = s->share_below[k] - s->share_below[k - 1];
+    const double low = s->at[k - 1] - s->centre, high = s->at[k] - s->centre;
+    first += share * (low + high) / 2;
+    second += share * (low * low + low * high + high * high) / 3;
+  }
+  const double stretch = sqrt(variance / (second - first * first));
+  const double centre = mean - stretch * first;
+  for (int k = 0; k < CA_SMOOTH_KNOTS; k++) {
+    s->at[k] = centre + stretch * (s->at[k] - s->centre);
+    s->log_density[k] -= log(stretch);
+  }
+  s->centre = centre;
+  s->scale *= stretch;
+}
+
 double ca_smooth_log_density(const ca_smooth *s, double x) {
   const double z = (x - s->centre) / s->scale, last = CA_SMOOTH_KNOTS - 1;
   const double place = (z / (KNOT_REACH * (KNOT_BEND + fabs(z))) + 1) * last / 2;

@@ -2,6 +2,8 @@
 #ifndef CA_SMOOTH_H
 #define CA_SMOOTH_H
 
+#include <math.h>
+
 #define CA_SMOOTH_KNOTS 161
 
 typedef struct {
@@ -14,7 +16,14 @@ typedef struct {
  * The values must be in random order, since only the first few hundred are used. */
 void ca_smooth_residuals(int count, const double *values, const double *weights, ca_smooth *smooth);
 
+/* Shifts and stretches it. */
+void ca_smooth_set_moments(ca_smooth *smooth, double mean, double variance);
+
 double ca_smooth_log_density(const ca_smooth *smooth, double x);
 double ca_smooth_quantile(const ca_smooth *smooth, double share);
+
+static inline double ca_normal_share(double z) {
+  return 0.5 * erfc(-z * 0.7071067811865476);
+}
 
 #endif
