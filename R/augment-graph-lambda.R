@@ -11,7 +11,7 @@ lambda_settings <- list(
 # lie in clusters or on curves that the nodes miss. `columns` starts with `skipped` real rows.
 default_lambda <- function(table, columns, skipped) {
   highest <- starting_lambda(nrow(table$values))
-  values <- complete_table(table)$values
+  values <- table$values
   used <- which(!blueprint_types(table$blueprint) %in% c("categorical", "constant"))
   used <- utils::head(used, lambda_settings$columns)
   count <- min(nrow(values), lambda_settings$rows)

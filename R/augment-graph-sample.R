@@ -1,30 +1,32 @@
 # The default method: rows drawn from fitted causal models, in equal shares.
 
 # Fits a model for each graph unless `models` are given. Returns the encoded `columns`, `lambda`,
-# the rows' `info`, and the `plans` that calibration may rest on.
+# the rows' `info`, the `plans` that calibration may rest on, and the table of `real` rows, complete
+# or completed, with which the columns start.
 sample_models <- function(table, graphs, models, settings, call) {
   threads <- settings$threads
   if (is.null(models)) {
     models <- lapply(graphs, function(graph) {
       fit_causal_model(table, graph, settings$rules, settings$certain, threads, call)
     })
-    plans <- lapply(models, model_plan)
+    plans <- lapply(models, function(model) c(model_plan(model), model["completions"]))
   } else {
     # A model's independences were tested on the rows that it was learned from, and not on these.
     plans <- lapply(models, function(model) {
-      restore_arrows(model_plan(model), table, model$certain || settings$certain, threads)
+      restore_arrows(model_plan(model), table, model$certain || settings$certain, threads, call)
     })
   }
-  real <- complete_table(table)$values
+  real <- real_rows_under(plans, table)
   size <- settings$size %||% default_size(nrow(table$values))
   sizes <- diff(round(seq(0, size, length.out = length(models) + 1L)))
   columns <- stack_columns(lapply(seq_along(models), function(k) {
-    draw_rows(models[[k]], sizes[[k]], if (k == 1L) real, threads, call)
+    draw_rows(models[[k]], sizes[[k]], if (k == 1L) real$values, threads, call)
   }))
   gather <- function(describe) unique(unlist(lapply(models, describe)))
   list(
-    columns = columns, plans = plans,
-    lambda = settings$lambda %||% default_lambda(merge_copied_rows(table), columns, nrow(real)),
+    columns = columns, plans = plans, real = real,
+    lambda = settings$lambda %||%
+      default_lambda(merge_copied_rows(one_completion(real)), columns, nrow(real$values)),
     info = list(
       method = "sampled from fitted conditionals",
       models = pool_words(lapply(models, describe_nodes)),

@@ -8,9 +8,12 @@ grow_trees <- function(table, graphs, settings, call) {
   rules <- settings$rules
   plans <- lapply(graphs, plan_tree, merge_copied_rows(table), rules)
   limit <- max_rows(ncol(table$values)) %/% length(plans)
-  real <- complete_table(table)$values
+  tested <- lapply(plans, restore_arrows, table, settings$certain, settings$threads, call)
+  real <- real_rows_under(tested, table)
+  donors <- one_completion(real)
   trees <- lapply(seq_along(plans), function(k) {
-    tree <- grow_tree(plans[[k]], table, bandwidths, threshold, limit, if (k == 1L) real, call)
+    first <- if (k == 1L) real$values
+    tree <- grow_tree(plans[[k]], donors, bandwidths, threshold, limit, first, call)
     drop_broken_rows(tree, plans[[k]]$constraints, rules, table$blueprint, call)
   })
   weight <- unlist(lapply(trees, `[[`, "weight"), use.names = FALSE)
@@ -18,7 +21,7 @@ grow_trees <- function(table, graphs, settings, call) {
   report_pruning(mass, lambda, call)
   list(
     columns = stack_columns(lapply(trees, `[[`, "columns")), weight = weight, lambda = lambda,
-    plans = lapply(plans, restore_arrows, table, settings$certain, settings$threads),
+    plans = tested, real = real,
     info = list(
       method = "the published probability tree", mass = mass,
       models = ifelse(
@@ -31,9 +34,9 @@ grow_trees <- function(table, graphs, settings, call) {
 }
 
 plan_tree <- function(graph, table, rules) {
-  plan <- plan_graph(graph, colnames(table$values))
+  plan <- plan_graph(graph, colnames(table$values), gates_first(table$blueprint))
   plan$derived <- find_derived(table, plan$order)
-  plan_rules(plan, table, rules)
+  add_gates(plan_rules(plan, table, rules), table$blueprint)
 }
 
 # The columns start with the rows of the matrix `real`.

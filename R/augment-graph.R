@@ -67,6 +67,7 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   needed <- if (method == "tree") 2L else 5L
   table <- read_nodes(data, nodes, weights, types, na_action, needed, call, models[[1L]]$blueprint)
   if (!is.null(models)) table <- recode_table(table, data, models[[1L]]$blueprint, call)
+  table <- mark_skips(table)
   settings$rules <- check_rules(rules, table, call)
 
   made <- if (method == "tree") {
@@ -74,10 +75,12 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   } else {
     sample_models(table, graphs, models, settings, call)
   }
-  made$info$calibration <- new_calibration(table, made$plans, settings$lambda)
+  made$info$calibration <- new_calibration(made$real, made$plans, settings$lambda)
   made$info$notes <- c(made$info$notes, graph_notes(graphs, table))
-  real <- complete_table(table)$weights
-  new_augmented(table$blueprint, made$columns, real, made$weight, made$lambda, made$info)
+  made$info$n_people <- nrow(table$values)
+  new_augmented(
+    table$blueprint, made$columns, made$real$weights, made$weight, made$lambda, made$info
+  )
 }
 
 # The fitted models that stand in place of graphs, or NULL.
@@ -105,15 +108,29 @@ recode_table <- function(table, data, blueprint, call) {
   table$values <- encode_new_rows(blueprint, data, call, snap = FALSE)[table$rows, , drop = FALSE]
   lost_wholeness <- Filter(function(column) isFALSE(column$whole), table$blueprint)
   blueprint[names(lost_wholeness)] <- lost_wholeness
+  if (any(answers_skipped(blueprint, table$values, table$values))) {
+    cli::cli_abort(c(
+      "{.arg data} has values that the model takes to be missing by design.",
+      i = "{describe_skips(blueprint)}"
+    ), call = call)
+  }
   table$blueprint <- blueprint
   table
 }
 
 graph_notes <- function(graphs, table) {
-  incomplete <- if (anyNA(table$values)) sum(!stats::complete.cases(table$values))
+  incomplete <- if (anyNA(table$values)) {
+    sum(is.na(rowSums(fill_skipped(table$values, lapply(table$blueprint, `[[`, "skip")))))
+  }
   c(
     if (length(graphs) > 1L) sprintf("Pooled from %d graphs.", length(graphs)),
     unlist(lapply(graphs, `[[`, "note")),
-    sprintf("%d incomplete rows informed the synthetic rows and are not returned.", incomplete)
+    if (isTRUE(incomplete > 0L)) {
+      sprintf(
+        "Real rows with missing cells: %s. Each is returned as completions that share its weight.",
+        format_count(incomplete)
+      )
+    },
+    describe_skips(table$blueprint)
   )
 }

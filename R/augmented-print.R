@@ -32,7 +32,7 @@ print.augmented <- function(x, n = 3L, ...) {
     return(NextMethod())
   }
   n <- check_count(n, min = 0)
-  print_description(info, describe_columns(info))
+  print_description(count_people(info), describe_columns(info))
   synthetic <- is_synthetic(x, info)
   shown <- c(utils::head(which(!synthetic), n), utils::head(which(synthetic), n))
   cat("\nFirst real and synthetic rows:\n")
@@ -54,7 +54,7 @@ summary.augmented <- function(object, ...) {
     c(weighted_moments(x, info$weight, !synthetic), weighted_moments(x, info$weight, synthetic))
   }, numeric(4L), USE.NAMES = FALSE)
   columns[c("real_mean", "real_sd", "synthetic_mean", "synthetic_sd")] <- t(moments)
-  fields <- info[names(info) %in% c("n_real", "n_synthetic", "lambda", "method", "notes", "rules")]
+  fields <- count_people(info)[names(info) %in% c("n_real", "n_synthetic", "lambda", "method", "notes", "rules")]
   fields$associations <- compare_associations(
     object, columns$column, columns$type, info$weight, synthetic
   )
@@ -75,6 +75,12 @@ print.summary_augmented <- function(x, ...) {
   invisible(x)
 }
 
+# A row's completions count as one.
+count_people <- function(info) {
+  info$n_real <- info$n_people
+  info
+}
+
 describe_columns <- function(info) {
   data.frame(
     column = names(info$types), type = unname(info$types), model = unname(info$models %||% "")
@@ -85,7 +91,9 @@ weighted_moments <- function(x, weight, rows) {
   if (!(is.numeric(x) || is.logical(x)) || !any(rows)) {
     return(c(NA_real_, NA_real_))
   }
-  x <- bare_values(x)[rows]
+  x <- bare_values(x)
+  rows <- rows & !is.na(x)
+  x <- x[rows]
   centre <- stats::weighted.mean(x, weight[rows])
   c(centre, sqrt(stats::weighted.mean((x - centre)^2, weight[rows])))
 }

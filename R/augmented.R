@@ -1,12 +1,14 @@
 # The result of either method: real rows, then synthetic rows, with weights that sum to n.
 
 # `columns` holds an encoded vector for each column of the blueprint, real rows first. `real` and
-# `synthetic` are the relative weights of each kind of row.
+# `synthetic` are the relative weights of each kind of row. `info$n_people` is n, if that is not
+# the number of real rows.
 new_augmented <- function(blueprint, columns, real, synthetic, lambda, info) {
   size <- length(columns[[1L]]) - length(real)
   if (size == 0L) lambda <- 0
   info$types <- blueprint_types(blueprint)
   info[c("n_real", "n_synthetic")] <- list(length(real), size)
+  info$n_people <- info$n_people %||% length(real)
   weigh_rows(unclass(decode_rows(blueprint, columns)), real, synthetic, lambda, info)
 }
 
@@ -18,16 +20,16 @@ stack_columns <- function(parts) {
 # Rows that would have no weight are left out, so weights are always positive. A `synthetic` of
 # NULL means equal weights.
 weigh_rows <- function(columns, real, synthetic, lambda, info) {
-  n <- info$n_real
+  n <- info$n_people
   # A pruned tree keeps only part of its mass, and with it that part of its share.
   kept <- lambda * (info$mass %||% 1)
   share <- kept / (1 - lambda + kept)
   weight <- if (is.null(synthetic)) {
-    rep.int(share * n / info$n_synthetic, n + info$n_synthetic)
+    rep.int(share * n / info$n_synthetic, length(real) + info$n_synthetic)
   } else {
     c(real, synthetic * (share * n / sum(synthetic)))
   }
-  weight[seq_len(n)] <- real * ((1 - share) * n / sum(real))
+  weight[seq_along(real)] <- real * ((1 - share) * n / sum(real))
   if (min(weight) == 0) {
     keep <- which(weight > 0)
     real_rows <- if (lambda == 1) new_frame(lapply(columns, slice_column, seq_along(real)))

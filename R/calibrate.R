@@ -9,7 +9,9 @@ calibrated_lambda <- 0.95
 # What augmented rows keep for it: the real rows' numbers, and each graph's order and pillows.
 new_calibration <- function(table, plans, lambda) {
   evidence <- as_evidence(table)
-  evidence$effective_rows <- kish_size(complete_table(merge_copied_rows(table))$weights)
+  people <- table$observed %||% merge_copied_rows(table)
+  evidence$effective_rows <- kish_size(people$weights)
+  evidence$has_completions <- isTRUE(table$has_completions)
   plans <- lapply(plans, function(plan) {
     for (rule in plan$derived) plan <- add_arrow(plan, rule$sources, rule$column)
     plan[c("order", "pillows")]

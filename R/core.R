@@ -54,6 +54,7 @@ core <- list(
     polynomial = 2L
   ),
   max_columns = 1000,
+  max_constraints = 1000,
   max_flow_columns = 100,
   max_hidden = 1024,
   max_layers = 64,

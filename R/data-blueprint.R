@@ -8,6 +8,8 @@
 #   free      whether it may fall between the observed values, however few those are
 #   declared  whether the user gave its type
 #   template  no values, but the class, levels and labels to give back
+#   skip      if some rows lack it by design: the columns (`gates`) and their `levels` at which they
+#             do, and the `filler` that stands for such a cell among numbers
 
 blueprint_types <- function(blueprint) {
   vapply(blueprint, `[[`, "", "type")
@@ -117,7 +119,26 @@ encode_new_rows <- function(blueprint, data, call, snap = TRUE) {
 
 # A data frame from a list of encoded columns.
 decode_rows <- function(blueprint, columns) {
-  new_frame(Map(decode_column, blueprint, columns))
+  names(columns) <- names(blueprint)
+  blanked <- columns
+  for (j in skipping_columns(blueprint)) {
+    blanked[[j]][is_skipped(blueprint[[j]]$skip, columns)] <- NA
+  }
+  new_frame(Map(decode_column, blueprint, blanked))
+}
+
+skipping_columns <- function(blueprint) {
+  which(lengths(lapply(blueprint, `[[`, "skip")) > 0L)
+}
+
+# For each row of a named list of encoded columns. A gate that the list lacks skips no row.
+is_skipped <- function(skip, columns) {
+  present <- skip$gates %in% names(columns)
+  Reduce(`|`, Map(`%in%`, columns[skip$gates[present]], skip$levels[present]), FALSE)
+}
+
+matrix_columns <- function(values) {
+  lapply(rlang::set_names(seq_len(ncol(values)), colnames(values)), function(j) values[, j])
 }
 
 decode_column <- function(column, encoded) {

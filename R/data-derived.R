@@ -3,10 +3,27 @@
 # Rules for the columns that are exact functions of those before them in `order`. Each has a
 # `column` and `sources`, all counted from zero.
 find_derived <- function(table, order = seq_len(ncol(table$values)) - 1L) {
-  values <- table$values
-  if (anyNA(values)) values <- values[stats::complete.cases(values), , drop = FALSE]
-  coded <- blueprint_types(table$blueprint) %in% c("ordered", "categorical")
-  .Call(C_find_rules, values, order, as.integer(coded))
+  coded <- as.integer(blueprint_types(table$blueprint) %in% c("ordered", "categorical"))
+  rules <- search_observed(
+    table$values, function(values) .Call(C_find_rules, values, order, coded),
+    function(rule) c(rule$column, rule$sources),
+    function(rule, columns) !keeps_derived(rule, columns, table) || has_filler(rule, table$blueprint)
+  )
+  rules[!duplicated(rule_columns(rules))]
+}
+
+keeps_derived <- function(rule, columns, table) {
+  j <- rule$column + 1L
+  error <- abs(.Call(C_apply_rule, rule, columns) - columns[[j]])
+  isTRUE(all(error <= core$rule_tolerance * diff(range(table$values[, j], na.rm = TRUE))))
+}
+
+# Whether a source is missing by design in rows where the derived column is not.
+has_filler <- function(rule, blueprint) {
+  gates <- lapply(blueprint[c(rule$column, rule$sources) + 1L], function(column) {
+    paste(column$skip$gates, column$skip$levels)
+  })
+  !all(unlist(gates) %in% gates[[1L]])
 }
 
 rule_columns <- function(rules) {
@@ -40,10 +57,7 @@ check_derived_kept <- function(table, plan, columns, call) {
   table <- merge_copied_rows(table)
   rules <- c(plan$derived, backward_rules(table, plan$order, plan$derived))
   for (rule in Filter(function(rule) is_binding(rule, table, plan), rules)) {
-    j <- rule$column + 1L
-    error <- abs(.Call(C_apply_rule, rule, columns) - columns[[j]])
-    tolerance <- core$rule_tolerance * diff(range(table$values[, j], na.rm = TRUE))
-    if (!isTRUE(all(error <= tolerance))) {
+    if (!keeps_derived(rule, columns, table)) {
       abort_derived(rule, colnames(table$values), "the tree's rows would break that", call)
     }
   }

@@ -144,16 +144,3 @@ rows_to_drop <- function(absent, rows, na_action, call) {
   cli::cli_inform("Left out {sum(dropped)} row{?s} with missing values.")
   dropped
 }
-
-# The table's rows that have no missing value.
-complete_table <- function(table) {
-  if (!anyNA(table$values)) {
-    return(table)
-  }
-  keep <- which(!is.na(rowSums(table$values)))
-  table$values <- table$values[keep, , drop = FALSE]
-  table$weights <- table$weights[keep] / mean(table$weights[keep])
-  table$rows <- table$rows[keep]
-  table$origins <- table$origins[keep]
-  table
-}

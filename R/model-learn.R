@@ -80,7 +80,7 @@ learn_causal_model <- function(data, graph, weights = NULL, types = NULL,
       i = "Learn a model for each; {.fn augment_graph} can pool them."
     ))
   }
-  table <- read_nodes(data, graphs[[1L]]$nodes, weights, types, na_action, 5L, call)
+  table <- mark_skips(read_nodes(data, graphs[[1L]]$nodes, weights, types, na_action, 5L, call))
   rules <- check_rules(rules, table, call)
   fit_causal_model(table, graphs[[1L]], rules, check_flag(certain), threads, call)
 }
@@ -90,9 +90,6 @@ read_nodes <- function(data, nodes, weights, types, na_action, needed, call, kno
   rows <- nrow(table$values)
   if (rows < needed) {
     cli::cli_abort("{.arg data} has too few rows: {rows}, where {needed} are needed.", call = call)
-  }
-  if (anyNA(table$values) && !any(stats::complete.cases(table$values))) {
-    cli::cli_abort("{.arg data} has no row without missing values.", call = call)
   }
   left <- setdiff(names(data), c(nodes, weights))
   # Plain text, because this is on the path of every call in a bootstrap.
@@ -108,41 +105,19 @@ fit_causal_model <- function(table, graph, rules, certain, threads, call) {
   merged <- merge_copied_rows(table)
   names <- names(table$blueprint)
   plan <- plan_rules(plan_derived(graph, merged, call), merged, rules)
-  # A bootstrap sample is tested as if its copies were separate rows, as the real sample was.
-  plan <- restore_arrows(plan, table, certain, threads)
+  plan <- restore_arrows(plan, table, certain, threads, call)
+  fitted <- if (is.null(plan$completions)) merged else fitting_table(merged, plan$completions)
   plan <- mark_unknown(plan, graph, names)
   directed <- graph$kind == 1L & !graph$unknown
   causes <- split(graph$nodes[graph$from[directed]], factor(graph$nodes[graph$to[directed]], names))
   nodes <- Map(
     function(causes, pillow, fit) c(list(causes = causes, pillow = names[pillow + 1L]), fit),
-    causes, plan$pillows[order(plan$order)], fit_nodes(merged, plan, threads, call)
+    causes, plan$pillows[order(plan$order)], fit_nodes(fitted, plan, threads, call)
   )
   new_causal_model(list(
     blueprint = table$blueprint, graph = graph, nodes = nodes, order = plan$order,
     derived = plan$derived, constraints = plan$constraints, rules = rules,
     restored = plan$restored, certain = certain, n = n,
-    data = merged[c("values", "weights")]
+    data = merged[c("values", "weights")], completions = plan$completions
   ))
-}
-
-fit_nodes <- function(table, plan, threads, call) {
-  given <- core$given[vapply(table$blueprint, given_name, "")]
-  fits <- .Call(C_fit_model, table, plan, given, threads)
-  if (!is.list(fits)) {
-    cli::cli_abort(
-      "Cannot model {.var {names(table$blueprint)[fits]}}: what it depends on is past the limit of
-       {limits$pillow} columns and categories.",
-      call = call
-    )
-  }
-  fits
-}
-
-given_name <- function(column) {
-  switch(column$type,
-    categorical = "categorical",
-    numeric = ,
-    count = if (column$whole) "whole" else if (column$free) "continuous" else "number",
-    "ordered"
-  )
 }

@@ -9,15 +9,53 @@ plan_graph <- function(graph, columns, order = columns) {
   )
 }
 
+# The columns' names, with those that are missing by design after the others.
+gates_first <- function(blueprint) {
+  gates <- lapply(blueprint, function(column) column$skip$gates)
+  names(blueprint)[order((lengths(gates) > 0L) * (2L - names(blueprint) %in% unlist(gates)))]
+}
+
+# By column, the part of its skip whose gates come before it. Behind any other gate a cell is
+# modelled as merely missing, and blanked when it is decoded.
+plan_skips <- function(plan, blueprint) {
+  skips <- vector("list", length(blueprint))
+  position <- rlang::set_names(order(plan$order), names(blueprint))
+  for (j in setdiff(skipping_columns(blueprint), rule_columns(plan$derived) + 1L)) {
+    skip <- blueprint[[j]]$skip
+    skips[[j]] <- keep_gates(skip, position[skip$gates] < position[[j]])
+  }
+  skips
+}
+
+# A filler means nothing without its gates, so they join the pillow of each node that holds or
+# reads one.
+add_gates <- function(plan, blueprint) {
+  gates <- lapply(plan_skips(plan, blueprint), function(skip) match(skip$gates, names(blueprint)) - 1L)
+  for (rule in plan$derived) gates[[rule$column + 1L]] <- unlist(gates[rule$sources + 1L])
+  plan$pillows <- Map(function(column, pillow) {
+    union(pillow, unlist(gates[c(column, pillow) + 1L]))
+  }, plan$order, plan$pillows)
+  plan
+}
+
+# The pillows, but for a derived column its sources.
+plan_inputs <- function(plan) {
+  replace(
+    plan$pillows, match(rule_columns(plan$derived), plan$order),
+    lapply(plan$derived, `[[`, "sources")
+  )
+}
+
 # Adds the `derived` columns, moved after their sources where the graph allows.
 plan_derived <- function(graph, table, call) {
   names <- colnames(table$values)
-  plan <- plan_graph(graph, names)
+  preferred <- gates_first(table$blueprint)
+  plan <- plan_graph(graph, names, preferred)
   plan$derived <- find_derived(table, plan$order)
   early <- backward_rules(table, plan$order, plan$derived)
   if (length(early)) {
     late <- names[rule_columns(early) + 1L]
-    plan <- plan_graph(graph, names, c(setdiff(names, late), late))
+    plan <- plan_graph(graph, names, c(setdiff(preferred, late), late))
     plan$derived <- find_derived(table, plan$order)
     stuck <- Find(
       function(rule) is_binding(rule, table, plan), backward_rules(table, plan$order, plan$derived)
@@ -27,10 +65,11 @@ plan_derived <- function(graph, table, call) {
   plan
 }
 
-# Adds the `constraints`. Columns that a rule ties together are not independent, whatever the graph
+# Adds the `constraints` and `rules`. Columns that a rule ties together are not independent, whatever the graph
 # says, so each joins the pillows of the later ones.
 plan_rules <- function(plan, table, rules) {
   plan$constraints <- find_constraints(table, rule_columns(plan$derived))
+  plan$rules <- rules
   is_binary <- blueprint_types(table$blueprint) == "binary"
   dummies <- Filter(function(rule) all(is_binary[c(rule$column, rule$sources) + 1L]), plan$derived)
   declared <- lapply(rules, function(rule) match(all.vars(rule), names(table$blueprint)) - 1L)
@@ -44,26 +83,14 @@ plan_rules <- function(plan, table, rules) {
   plan
 }
 
-# Adds to the pillows the omitted arrows that the data demand, and lists them as `restored`: a
-# matrix with a column for each, of its two ends. A derived column already has its sources.
-restore_arrows <- function(plan, table, certain, threads) {
-  is_tested <- !certain & !(seq_along(plan$order) - 1L) %in% rule_columns(plan$derived)
-  found <- .Call(C_restore_arrows, as_evidence(table), plan, as.integer(is_tested), threads)
-  arrows <- rbind(found[found >= 0L], col(found)[found >= 0L] - 1L)
-  for (k in seq_len(ncol(arrows))) plan <- add_arrow(plan, arrows[1L, k], arrows[2L, k])
-  plan$restored <- arrows
-  plan
-}
-
 add_arrow <- function(plan, from, to) {
   position <- match(to, plan$order)
   plan$pillows[[position]] <- union(plan$pillows[[position]], from)
   plan
 }
 
-# The complete rows, as the routines that weigh a graph against them take them.
+# A complete table, as the routines that weigh a graph against it take it.
 as_evidence <- function(table) {
-  table <- complete_table(table)
   levels <- lengths(lapply(table$blueprint, `[[`, "levels"), use.names = FALSE)
   list(
     values = table$values, weights = table$weights, effective_rows = kish_size(table$weights),
@@ -83,7 +110,7 @@ describe_restored <- function(restored, names) {
 
 model_plan <- function(model) {
   pillows <- lapply(model$nodes, function(node) match(node$pillow, names(model$nodes)) - 1L)
-  list(order = model$order, pillows = pillows[model$order + 1L], derived = model$derived)
+  c(list(pillows = pillows[model$order + 1L]), model[c("order", "derived", "constraints", "rules")])
 }
 
 # Moves to the end of each pillow the members that only unknown arrows put there, and gives their

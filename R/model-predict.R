@@ -45,6 +45,10 @@ predict.causal_model <- function(object, newdata, outcome, type = c("response", 
   check_prediction_type(column, outcome, type, has_interval, call)
   values <- read_new_rows(model, newdata, outcome, call)
   made <- predict_encoded(model, values, j, if (has_interval) level, check_threads(threads))
+  if (!is.null(column$skip)) {
+    is_blank <- is_skipped(column$skip, matrix_columns(values))
+    made <- lapply(made, function(x) replace(x, rep_len(is_blank, length(x)), NA))
+  }
   if (has_interval) {
     return(new_frame(lapply(made[c("fit", "lwr", "upr")], as_quantity, column)))
   }

@@ -34,7 +34,9 @@ NULL
 #' @export
 summary.causal_model <- function(object, ...) {
   model <- validate_model(object)
-  measured <- .Call(C_measure_strengths, model, model$data)
+  rows <- model$data
+  if (!is.null(model$completions)) rows <- fitting_table(rows, model$completions, 1L)
+  measured <- .Call(C_measure_strengths, model, rows)
   types <- blueprint_types(model$blueprint)
   variables <- new_frame(lapply(list(
     variable = names(types), type = types, model = describe_nodes(model),
@@ -45,7 +47,10 @@ summary.causal_model <- function(object, ...) {
   structure(class = "summary_causal_model", list(
     n = model$n, variables = variables, inputs = inputs,
     rules = describe_rules(model$constraints, model$rules, model$blueprint),
-    notes = c(model$graph$note, describe_restored(model$restored, names(types)))
+    notes = c(
+      model$graph$note, describe_restored(model$restored, names(types)),
+      describe_skips(model$blueprint)
+    )
   ))
 }
 

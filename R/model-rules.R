@@ -2,8 +2,13 @@
 
 find_constraints <- function(table, skipped) {
   levels <- lengths(lapply(table$blueprint, `[[`, "levels"))
-  levels[c(which(levels == 1L), skipped + 1L)] <- -1L
-  .Call(C_find_constraints, complete_table(table)$values, levels)
+  levels[c(which(levels == 1L), skipped + 1L, skipping_columns(table$blueprint))] <- -1L
+  found <- search_observed(
+    table$values, function(values) .Call(C_find_constraints, values, levels),
+    function(constraint) constraint$columns,
+    function(constraint, columns) .Call(C_breaks_constraint, constraint, columns)
+  )
+  utils::head(found[!duplicated(lapply(found, `[`, c("demand", "columns")))], core$max_constraints)
 }
 
 # A list of calls in which every variable is a column. Other variables are replaced by their values,
@@ -25,7 +30,7 @@ check_rules <- function(rules, table, call) {
       )
     }
     rule <- do.call(substitute, list(rule[[2L]], others))
-    broken <- sum(breaks_rule(rule, table$blueprint, asplit(table$values, 2L), call))
+    broken <- sum(breaks_rule(rule, table$blueprint, matrix_columns(table$values), call))
     if (broken) {
       cli::cli_abort("{broken} real row{?s} break{?s/} the rule {.code {deparse1(rule)}}.",
         call = call
@@ -37,7 +42,8 @@ check_rules <- function(rules, table, call) {
 
 # For each row of a list of encoded columns. A rule that gives NA is not broken.
 breaks_rule <- function(rule, blueprint, columns, call) {
-  used <- match(all.vars(rule), names(blueprint))
+  gates <- lapply(blueprint[all.vars(rule)], function(column) column$skip$gates)
+  used <- match(union(all.vars(rule), unlist(gates)), names(blueprint))
   holds <- if (length(used)) eval(rule, decode_rows(blueprint[used], columns[used]), globalenv())
   if (!is.logical(holds) || length(holds) != length(columns[[1L]])) {
     cli::cli_abort("The rule {.code {deparse1(rule)}} must give TRUE or FALSE for each row.",

@@ -43,6 +43,7 @@ routine_examples <- quote({
   calibrator(augmentation_info(chained)$calibration, cars, mpg ~ cyl)()
   augment_graph(cars[c("geared", "manual")], geared ~ manual, method = "tree")
   resample_augmented(chained, 10)
+  learn_causal_model(airquality[1:20, 1:3], Ozone ~ Solar.R + Wind, na_action = "available")
   predict(krr(mpg ~ wt, cars), cars)
 
   panel <- data.frame(site = rep(1:6, each = 12), x = rexp(72), y = rnorm(72))

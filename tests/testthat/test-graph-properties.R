@@ -25,6 +25,6 @@ test_that("missing values anywhere leave no NA in the result", {
     for (j in 1:4) data[sample(2:30, sample(0:25, 1)), j] <- NA
     rows <- augment_graph(data, random_mixed_graph(names(data)), size = 50, na_action = "available")
     expect_false(anyNA(rows))
-    expect_equal(sum(rows$.weight), sum(complete.cases(data)))
+    expect_equal(sum(rows$.weight), sum(rowSums(!is.na(data)) > 0))
   }
 })

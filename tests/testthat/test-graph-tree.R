@@ -79,11 +79,3 @@ test_that("a list of graphs pools their trees", {
     c("p r" = 3, "p s" = 1, "q r" = 1, "q s" = 3) / 8
   )
 })
-
-test_that("each factor can use the rows that have it", {
-  data <- data.frame(a = c("p", "p", "p", "q"), b = c("r", NA, "s", "s"))
-  expect_equal(
-    tree_probabilities(data, b ~ a, na_action = "available"),
-    c("p r" = 3, "p s" = 3, "q s" = 2) / 8
-  )
-})

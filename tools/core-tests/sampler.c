@@ -3,6 +3,7 @@
 
 #include "../../src/core/base/rng.h"
 #include "../../src/core/model/calibrate.h"
+#include "../../src/core/model/complete.h"
 #include "../../src/core/model/diffuseness.h"
 #include "../../src/core/model/restore.h"
 #include "../../src/core/model/strength.h"
@@ -74,6 +75,26 @@ static void check_predictions(const ca_host *host, const ca_model *model, const 
   }
 }
 
+static void check_completions(const ca_host *host, const ca_model *model, const ca_table *table) {
+  enum { DRAWS = 2 };
+  const size_t cells = (size_t)table->rows * COLUMNS;
+  double *values = CA_NEW(host, double, cells), limits[2 * COLUMNS];
+  for (size_t k = 0; k < cells; k++)
+    values[k] = k % 7 == 3 ? NAN : table->values[k];
+  for (int k = 0; k < 2 * COLUMNS; k++)
+    limits[k] = k % 2 ? 1e9 : -1e9;
+  const ca_gaps gaps = {.table = {table->rows, COLUMNS, values, NULL},
+                        .is_idle = CA_ZEROS(host, int, cells),
+                        .limits = limits,
+                        .scores = CA_ZEROS(host, double, cells),
+                        .draws = DRAWS,
+                        .values = CA_NEW(host, double, DRAWS *cells),
+                        .is_broken = CA_NEW(host, int, DRAWS * table->rows)};
+  ca_complete(host, model, &gaps, 3);
+  for (size_t k = 0; k < DRAWS * cells; k++)
+    CHECK(isnan(values[k % cells]) ? isfinite(gaps.values[k]) : gaps.values[k] == values[k % cells]);
+}
+
 static void check_sampler(const ca_host *host, const ca_factorisation *problem) {
   ca_rule found[COLUMNS];
   const ca_rule *rules[COLUMNS] = {0};
@@ -87,7 +108,9 @@ static void check_sampler(const ca_host *host, const ca_factorisation *problem) 
   ca_model model = {.rules = rules, .constraints = constraints};
   model.constraint_count = ca_find_constraints(host, &problem->table, levels, constraints);
   double **columns = new_columns(host, SIZE);
-  CHECK(ca_fit_model(host, problem, given, coded, &model) < 0);
+  const ca_fit_request request = {given, coded, CA_ZEROS(host, ca_skip, COLUMNS), NULL};
+  CHECK(ca_fit_model(host, problem, &request, &model) < 0);
+  check_completions(host, &model, &problem->table);
   CHECK(ca_simulate(host, &model, SIZE, 2, columns) < 0);
   check_predictions(host, &model, &problem->table);
   for (int column = 0; column < COLUMNS; column++)

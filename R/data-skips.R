@@ -1,0 +1,94 @@
+# Cells that are missing by design, such as a spouse's age for the unmarried.
+
+# Beyond the log of the number of candidates: under one table in fifty gets a false skip.
+skip_evidence <- 4
+
+# Gives a `skip` to the blueprint's entry for each column that some levels of others never have.
+mark_skips <- function(table) {
+  if (!anyNA(table$values)) {
+    return(table)
+  }
+  values <- merge_copied_rows(table)$values
+  codes <- lapply(table$blueprint, function(column) {
+    if (column$type == "count") 0 else seq_along(column$levels) - 1
+  })
+  incomplete <- which(colSums(is.na(values)) > 0L)
+  needed <- skip_evidence + log(max(length(incomplete) * sum(lengths(codes)), 1))
+  for (j in incomplete) {
+    table$blueprint[[j]]$skip <- table$blueprint[[j]]$skip %||% find_skip(values, j, codes, needed)
+  }
+  drop_contradicted_gates(table)
+}
+
+# The plainest level first, since it may account for what is missing at the others.
+find_skip <- function(values, j, codes, needed) {
+  seen <- !is.na(values[, j])
+  closed <- lapply(seq_along(codes), function(k) {
+    if (k != j && length(codes[[k]])) setdiff(codes[[k]], values[seen, k])
+  })
+  gates <- rep(colnames(values), lengths(closed))
+  levels <- unlist(closed)
+  open <- !seen
+  chosen <- integer()
+  while (length(gates)) {
+    evidence <- vapply(seq_along(gates), function(k) {
+      gate <- values[, gates[[k]]]
+      size <- sum(gate[open] == levels[[k]], na.rm = TRUE)
+      lchoose(sum(!is.na(gate[open | seen])), size) - lchoose(sum(!is.na(gate[open])), size)
+    }, 0)
+    if (max(evidence) <= needed) break
+    best <- which.max(evidence)
+    chosen <- c(chosen, best)
+    open <- open & !values[, gates[[best]]] %in% levels[[best]]
+  }
+  if (length(chosen)) {
+    filler <- stats::quantile(values[seen, j], 0.5, names = FALSE, type = 1L)
+    list(gates = gates[chosen], levels = levels[chosen], filler = filler)
+  }
+}
+
+# A gate may itself be skipped, and its filler must not then shut a cell that was answered.
+drop_contradicted_gates <- function(table) {
+  filled <- fill_skipped(table$values, lapply(table$blueprint, `[[`, "skip"))
+  for (j in skipping_columns(table$blueprint)) {
+    skip <- table$blueprint[[j]]$skip
+    answered <- filled[!is.na(table$values[, j]), skip$gates, drop = FALSE]
+    kept <- rowSums(t(answered) == skip$levels, na.rm = TRUE) == 0
+    table$blueprint[[j]]$skip <- if (any(kept)) keep_gates(skip, kept)
+  }
+  table
+}
+
+keep_gates <- function(skip, kept) {
+  list(gates = skip$gates[kept], levels = skip$levels[kept], filler = skip$filler)
+}
+
+# `skips` has an element for each column of the matrix `values`.
+fill_skipped <- function(values, skips) {
+  columns <- matrix_columns(values)
+  for (j in which(lengths(skips) > 0L)) {
+    values[is.na(values[, j]) & is_skipped(skips[[j]], columns), j] <- skips[[j]]$filler
+  }
+  values
+}
+
+# Whether each row of `values` has an answer where `filled` says that none was asked.
+answers_skipped <- function(blueprint, values, filled) {
+  Reduce(`|`, lapply(skipping_columns(blueprint), function(j) {
+    !is.na(values[, j]) & is_skipped(blueprint[[j]]$skip, matrix_columns(filled))
+  }), FALSE)
+}
+
+# One sentence for each such column.
+describe_skips <- function(blueprint) {
+  vapply(skipping_columns(blueprint), function(j) {
+    skip <- blueprint[[j]]$skip
+    labels <- unlist(Map(function(gate, level) {
+      if (is.null(gate$levels)) level else level_labels(gate)[[level + 1]]
+    }, blueprint[skip$gates], skip$levels))
+    sprintf(
+      "%s is missing by design, and stays so, where %s.", names(blueprint)[[j]],
+      paste(skip$gates, "is", labels, collapse = " or ")
+    )
+  }, "", USE.NAMES = FALSE)
+}

@@ -1,0 +1,110 @@
+# Designs for missing.R. Each makes complete rows, removes cells at random given what stays
+# observed, and has a graph that is right and a regression.
+
+lose <- function(x, score, intercept = -0.5) {
+  replace(x, stats::runif(length(x)) < stats::plogis(intercept + 1.5 * drop(scale(score))), NA)
+}
+
+lose_anywhere <- function(share) {
+  function(data) {
+    data[] <- lapply(data, function(x) replace(x, stats::runif(length(x)) < share, NA))
+    data
+  }
+}
+
+every_arrow <- function(names) {
+  lapply(seq_along(names)[-1L], function(j) stats::reformulate(names[seq_len(j - 1L)], names[j]))
+}
+
+design <- function(n, make, remove, graph, formula, informs = FALSE, family = stats::gaussian) {
+  mget(names(formals()))
+}
+
+# Each column has one or two of the three before it as causes.
+sparse_design <- function(columns, n, share, seed) {
+  names <- paste0("v", seq_len(columns))
+  causes <- withr::with_seed(seed, lapply(seq_len(columns), function(j) {
+    near <- utils::tail(seq_len(j - 1L), 3L)
+    near[sample.int(length(near), min(length(near), sample(2L, 1L)))]
+  }))
+  make <- function(n) {
+    x <- matrix(stats::rnorm(n * columns, sd = 0.75), n, dimnames = list(NULL, names))
+    for (j in seq_len(columns)) x[, j] <- x[, j] + 0.45 * rowSums(x[, causes[[j]], drop = FALSE])
+    as.data.frame(x)
+  }
+  graph <- Map(function(j, y) stats::reformulate(names[j], y), causes[-1L], names[-1L])
+  formula <- stats::reformulate(names[columns - 1:4], names[columns])
+  design(n, make, lose_anywhere(share), graph, formula, informs = TRUE)
+}
+
+linear_rows <- function(slopes, noise = stats::rnorm, product = 0) {
+  function(n) {
+    z <- stats::rnorm(n)
+    x <- slopes[1L] * z + stats::rnorm(n)
+    data.frame(z, x, y = slopes[2L] * x + slopes[3L] * z + product * x * z + noise(n))
+  }
+}
+
+survey_rows <- function(slope) {
+  function(n) {
+    age <- round(stats::runif(n, 18, 80))
+    region <- factor(sample(c("north", "south", "west"), n, TRUE))
+    school <- findInterval(stats::rnorm(n) - (age - 50) / 40, c(-1, -0.3, 0.4, 1.1)) + 1L
+    income <- exp(0.25 * school + 0.3 * (region == "west") + stats::rnorm(n, 0, 0.5))
+    chance <- stats::plogis(slope * (school - 3 + log(income) - 1) + (age - 50) / 30)
+    data.frame(age, region, school, income, votes = stats::rbinom(n, 1L, chance))
+  }
+}
+
+tuning_designs <- function() {
+  full <- every_arrow(c("z", "x", "y"))
+  list(
+    cause = design(
+      120, linear_rows(c(0.3, 1, -0.5)), function(d) transform(d, x = lose(x, y, -1)), full,
+      y ~ x + z
+    ),
+    tight = design(
+      200, linear_rows(c(0.3, 4, 1)), function(d) transform(d, x = lose(x, y, 0)), full, y ~ x + z
+    ),
+    sparse = sparse_design(7L, 100, 0.2, 1L),
+    survey = design(
+      200, survey_rows(0.3), lose_anywhere(0.15),
+      every_arrow(c("age", "region", "school", "income", "votes")), votes ~ school + log(income),
+      family = stats::binomial
+    )
+  )
+}
+
+reported_designs <- function() {
+  full <- every_arrow(c("z", "x", "y"))
+  skewed <- function(n) stats::rexp(n) - 1
+  list(
+    outcome = design(
+      200, linear_rows(c(0.5, 0.7, 0.4)), function(d) transform(d, y = lose(y, x)), full, y ~ z
+    ),
+    cause = design(
+      200, linear_rows(c(0.5, 0.5, 0.5)), function(d) transform(d, x = lose(x, y)), full, y ~ x + z
+    ),
+    interaction = design(
+      300, linear_rows(c(0.3, 0.5, 0.5), skewed, 0.5), function(d) transform(d, x = lose(x, y, -1)),
+      full, y ~ x * z
+    ),
+    survey = design(
+      300, survey_rows(0.5),
+      function(d) transform(d, income = lose(income, votes, -1.5), school = lose(school, age, -1.5)),
+      as_admg(tiers = list(c("age", "region"), "school", "income", "votes")),
+      votes ~ age + school + log(income),
+      family = stats::binomial
+    ),
+    mediator = design(
+      200, linear_rows(c(0.6, 0.5, 0)), function(d) transform(d, x = lose(x, y, -1)),
+      list(x ~ z, y ~ x), y ~ z,
+      informs = TRUE
+    ),
+    scattered = sparse_design(12L, 150, 0.1, 2L),
+    split = utils::modifyList(sparse_design(6L, 300, 0, 3L), list(remove = function(d) {
+      for (form in 1:3) d[seq_len(nrow(d)) %% 3L == form - 1L, c(form, form + 3L)] <- NA
+      d
+    }))
+  )
+}
