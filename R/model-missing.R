@@ -6,8 +6,6 @@ missing_settings <- list(
   most = 40L, least = 8L, rows = 3e5,
   # Completions that are drawn from one fit, and how many of them the next fit uses.
   per_fit = 4L, fitted = 1L,
-  # Fits are discarded until about this share of the starting error is left, within these bounds.
-  start_error = 0.01, warm_up = c(8L, 40L),
   # A model and its tests use this many completions of each row.
   stacked = 8L,
   # A row whose completions all break a rule gets so many more tries.
@@ -49,7 +47,7 @@ draw_completions <- function(table, plan, threads, call) {
   sizes <- c(rep(settings$fitted, if (is_direct) 0L else warm_up_fits(gaps, plan)), rep(size, count %/% size))
   # Unknown arrows count as present, since shrinking one would move a coefficient.
   plan$doubtful <- integer(ncol(table$values))
-  gaps$draws <- random_donors(table$values, gaps)
+  gaps$draws <- starting_draws(table, gaps, plan)
   steps <- vector("list", length(sizes))
   for (k in seq_along(sizes)) {
     plan$nodes <- fit_nodes(fitting_table(table, gaps, settings$fitted), plan, threads, call)
@@ -95,24 +93,6 @@ completion_limits <- function(x) {
   # Whole numbers that fit an integer go on fitting one.
   reach <- if (max(abs(ends)) < 2^31) 2^31 - 1 else 1e300
   ifelse(is_bound, ends, c(-reach, reach))
-}
-
-# Each fit keeps about that share of the last one's error as rows of its node are incomplete.
-warm_up_fits <- function(gaps, plan) {
-  is_drawn <- is.na(gaps$values) & !gaps$is_idle
-  shares <- unlist(Map(function(column, inputs) {
-    sum(rowSums(is_drawn[, c(column, inputs) + 1L, drop = FALSE]) > 0) / nrow(gaps$filled)
-  }, plan$order, plan$pillows))
-  fits <- ceiling(log(missing_settings$start_error) / log(min(max(shares), 0.99)))
-  min(max(fits, missing_settings$warm_up[[1L]]), missing_settings$warm_up[[2L]])
-}
-
-random_donors <- function(values, gaps) {
-  columns <- col(gaps$values)[gaps$cells]
-  as.matrix(unlist(lapply(unique(columns), function(j) {
-    donors <- values[!is.na(values[, j]), j]
-    donors[sample.int(length(donors), sum(columns == j), replace = TRUE)]
-  }), use.names = FALSE))
 }
 
 # `plan` has its `nodes`.
