@@ -75,12 +75,6 @@ print.summary_augmented <- function(x, ...) {
   invisible(x)
 }
 
-# A row's completions count as one.
-count_people <- function(info) {
-  info$n_real <- info$n_people
-  info
-}
-
 describe_columns <- function(info) {
   data.frame(
     column = names(info$types), type = unname(info$types), model = unname(info$models %||% "")

@@ -8,8 +8,13 @@ new_augmented <- function(blueprint, columns, real, synthetic, lambda, info) {
   if (size == 0L) lambda <- 0
   info$types <- blueprint_types(blueprint)
   info[c("n_real", "n_synthetic")] <- list(length(real), size)
-  info$n_people <- info$n_people %||% length(real)
   weigh_rows(unclass(decode_rows(blueprint, columns)), real, synthetic, lambda, info)
+}
+
+# With `n_real` counting a row's completions as one.
+count_people <- function(info) {
+  info$n_real <- info$n_people %||% info$n_real
+  info
 }
 
 # One list of columns from several.
@@ -20,7 +25,7 @@ stack_columns <- function(parts) {
 # Rows that would have no weight are left out, so weights are always positive. A `synthetic` of
 # NULL means equal weights.
 weigh_rows <- function(columns, real, synthetic, lambda, info) {
-  n <- info$n_people
+  n <- count_people(info)$n_real
   # A pruned tree keeps only part of its mass, and with it that part of its share.
   kept <- lambda * (info$mass %||% 1)
   share <- kept / (1 - lambda + kept)

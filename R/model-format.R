@@ -19,6 +19,7 @@ validate_model <- function(model, arg = "object", call = caller_env()) {
       identical(colnames(x$data$values), names), length(x$data$weights) == nrow(x$data$values),
       length(x$order) == length(names), is.integer(x$n),
       is.matrix(x$restored), rlang::is_bool(x$certain),
+      !anyNA(x$data$values) || is.matrix(x$completions$draws),
       vapply(x[c("derived", "constraints", "rules")], is.list, NA)
     )
     if (is_whole) x

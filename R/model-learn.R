@@ -114,10 +114,12 @@ fit_causal_model <- function(table, graph, rules, certain, threads, call) {
     function(causes, pillow, fit) c(list(causes = causes, pillow = names[pillow + 1L]), fit),
     causes, plan$pillows[order(plan$order)], fit_nodes(fitted, plan, threads, call)
   )
-  new_causal_model(list(
+  model <- new_causal_model(list(
     blueprint = table$blueprint, graph = graph, nodes = nodes, order = plan$order,
     derived = plan$derived, constraints = plan$constraints, rules = rules,
     restored = plan$restored, certain = certain, n = n,
-    data = merged[c("values", "weights")], completions = plan$completions
+    data = merged[c("values", "weights")]
   ))
+  model$completions <- plan$completions
+  model
 }

@@ -85,14 +85,14 @@ gaps_of <- function(filled, rows, is_idle) {
   )
 }
 
-# The missing values may be the extreme ones, so they may pass the observed range; but not an end
-# at which several rows sit, such as the youngest age that a survey admits.
+# The missing values may be the extreme ones, so they may pass the observed range; but not zero,
+# nor an end at which several rows sit, such as the youngest age that a survey admits.
 completion_limits <- function(x) {
   ends <- range(x, na.rm = TRUE)
   is_bound <- vapply(ends, function(end) sum(x == end, na.rm = TRUE) > 1L, NA)
   # Whole numbers that fit an integer go on fitting one.
   reach <- if (max(abs(ends)) < 2^31) 2^31 - 1 else 1e300
-  ifelse(is_bound, ends, c(-reach, reach))
+  ifelse(is_bound, ends, c(if (ends[[1L]] < 0) -reach else 0, reach))
 }
 
 # `plan` has its `nodes`.

@@ -111,12 +111,14 @@ SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads
   ca_table rows = {0};
   rows.values = r_matrix_with_na(values, "values", &rows.rows, &rows.columns);
   r_require(rows.columns == model.columns, "values");
-  ca_prediction request = {r_int(outcome, "outcome", 0, model.columns - 1), level == R_NilValue ? NAN : r_double(level, "level", 0, 1), NULL};
+  ca_prediction request = {r_int(outcome, "outcome", 0, model.columns - 1),
+                           level == R_NilValue ? NAN : r_double(level, "level", 0, 1), NULL};
   /* A row costs as much as some hundred cells of a draw. */
   const ca_host host = r_host_for(threads, 100.0 * rows.rows * rows.columns);
   const int width = ca_has_classes(&model, request.outcome)
                         ? model.marginals[request.outcome].level_count
-                        : level == R_NilValue ? 1 : 3;
+                    : level == R_NilValue ? 1
+                                          : 3;
   SEXP result = PROTECT(Rf_allocMatrix(REALSXP, rows.rows, width));
   request.out = REAL(result);
   ca_predict_rows(&host, &model, &rows, &request);

@@ -92,7 +92,8 @@ static void check_completions(const ca_host *host, const ca_model *model, const 
                         .is_broken = CA_NEW(host, int, DRAWS * table->rows)};
   ca_complete(host, model, &gaps, 3);
   for (size_t k = 0; k < DRAWS * cells; k++)
-    CHECK(isnan(values[k % cells]) ? isfinite(gaps.values[k]) : gaps.values[k] == values[k % cells]);
+    CHECK(isnan(values[k % cells]) ? isfinite(gaps.values[k])
+                                   : gaps.values[k] == values[k % cells]);
 }
 
 static void check_sampler(const ca_host *host, const ca_factorisation *problem) {

@@ -90,7 +90,9 @@ static void fit_task(void *context, size_t task, int worker) {
 /* A row's completions are together worth no more than the row. */
 static double row_worth(const job *j) {
   const ca_table *table = &j->problem->table, *observed = j->observed;
-  return observed == table ? 0 : ca_kish_size(observed->rows, observed->weights) / ca_sum(table->rows, table->weights);
+  return observed == table ? 0
+                           : ca_kish_size(observed->rows, observed->weights) /
+                                 ca_sum(table->rows, table->weights);
 }
 
 static void fit_parts(const ca_host *host, job *j) {
@@ -120,7 +122,8 @@ static void fit_parts(const ca_host *host, job *j) {
   ca_run_tasks(host, (size_t)count, fit_task, j);
 }
 
-int ca_fit_model(const ca_host *host, const ca_factorisation *problem, const ca_fit_request *request, ca_model *model) {
+int ca_fit_model(const ca_host *host, const ca_factorisation *problem,
+                 const ca_fit_request *request, ca_model *model) {
   model->columns = problem->table.columns;
   model->order = problem->order;
   model->marginals = CA_NEW(host, ca_marginal, model->columns);
@@ -136,7 +139,8 @@ int ca_fit_model(const ca_host *host, const ca_factorisation *problem, const ca_
       model->nodes[column] = (ca_node){.family = CA_FAMILY_DERIVED};
       keep_to_observed(host, &j, model->rules[column]);
     } else {
-      model->nodes[column] = ca_plan_node(host, model->marginals, column, pillow, request->doubtful[column], rows);
+      model->nodes[column] =
+          ca_plan_node(host, model->marginals, column, pillow, request->doubtful[column], rows);
       model->nodes[column].skip = request->skips[column];
     }
     host->poll();

@@ -64,7 +64,8 @@ static void match_leaf(const ca_distribution *d, int leaf) {
 
 void ca_match_distribution(const ca_distribution *d) {
   for (int leaf = 0; leaf < leaf_count(d->node); leaf++) {
-    smooth_leaf(d, leaf, SHAPE_ROWS + ca_pool_size(&d->node->location.residuals) / ROWS_PER_SHAPE_ROW);
+    smooth_leaf(d, leaf,
+                SHAPE_ROWS + ca_pool_size(&d->node->location.residuals) / ROWS_PER_SHAPE_ROW);
     match_leaf(d, leaf);
   }
 }

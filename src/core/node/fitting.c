@@ -92,8 +92,9 @@ void ca_fitting_start(ca_fitting *fitting, int column, ca_pillow pillow) {
     fitting->weights[i] = fitting->table->weights[fitting->rows[i]];
     fitting->response[i] = x[fitting->rows[i]];
   }
-  const double scale = fitting->worth > 0 ? fitting->worth :
-      ca_kish_size(count, fitting->weights) / (ca_sum(count, fitting->weights) + 1e-300);
+  const double scale = fitting->worth > 0 ? fitting->worth
+                                          : ca_kish_size(count, fitting->weights) /
+                                                (ca_sum(count, fitting->weights) + 1e-300);
   for (int i = 0; i < count; i++)
     fitting->weights[i] *= scale;
   fitting->pillow = pillow;

@@ -26,7 +26,8 @@ typedef struct {
 } ca_skip;
 
 /* `columns` are `stride` apart. */
-static inline int ca_is_skipped(const ca_skip *skip, const double *columns, size_t stride, int row) {
+static inline int ca_is_skipped(const ca_skip *skip, const double *columns, size_t stride,
+                                int row) {
   for (int k = 0; k < skip->count; k++)
     if (columns[(size_t)skip->gates[k] * stride + (size_t)row] == skip->levels[k])
       return 1;
