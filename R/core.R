@@ -67,5 +67,10 @@ core <- list(
     blanket = 2L
   ),
   rule_tolerance = 1e-5,
-  term_fields = 10
+  term_fields = 10,
+  view = c(
+    own = 0L,
+    direct = 1L,
+    mediated = 2L
+  )
 )

@@ -7,10 +7,23 @@
 #' The rows are not observations, and carry no weights. To fit a model to them, use
 #' [augment_graph()].
 #'
+#' @section What-if rows:
+#' `do` sets columns by intervention. The columns that they affect are drawn again, and may then
+#' pass the ends of the observed range, unless rows pile up there. The others keep their
+#' distribution. Columns that share a hidden cause with a set one keep their link to the value that
+#' it would have had. An intervention is refused if the graph does not give its effect on every
+#' column, for the reasons in [estimate_effect()].
+#'
+#' The rows come from smoothed and shrunken fits, so use them to see a scenario, and
+#' [estimate_effect()] for a number to report.
+#'
 #' @param object A [causal_model].
 #' @param nsim A whole number of rows. The default is the number of real rows.
 #' @param seed A whole number for [set.seed()], or `NULL`. It leaves the session's random numbers as
 #'   they were.
+#' @param do A named list, or `NULL`. Each element is one value for its column, or a one-sided
+#'   formula of that column and of any unaffected ones: `list(educ = 16)` or
+#'   `list(educ = ~ educ + 2)`.
 #' @inheritParams learn_causal_model
 #' @param ... Not used.
 #' @return A data frame of `nsim` rows, with the columns and classes of the real ones.
@@ -19,7 +32,9 @@
 #' @examples
 #' model <- learn_causal_model(gss[1:100, ], gss_graph)
 #' head(simulate(model, 1000))
-simulate.causal_model <- function(object, nsim = object$n, seed = NULL, threads = NULL, ...) {
+#' colMeans(simulate(model, 5000, do = list(educ = ~ pmax(educ, 16))))
+simulate.causal_model <- function(object, nsim = object$n, seed = NULL, do = NULL, threads = NULL,
+                                  ...) {
   rlang::check_dots_empty()
   call <- environment()
   model <- validate_model(object)
@@ -31,7 +46,13 @@ simulate.causal_model <- function(object, nsim = object$n, seed = NULL, threads 
     rlang::local_bindings(.Random.seed = globalenv()$.Random.seed, .env = globalenv())
     set.seed(check_count(seed, min = -.Machine$integer.max))
   }
-  decode_rows(model$blueprint, draw_rows(model, nsim, NULL, threads, call))
+  plan <- if (length(do)) plan_intervention(model, do, threads, call)
+  if (is.null(plan) || nsim == 0) {
+    return(decode_rows(model$blueprint, draw_rows(model, nsim, NULL, threads, call)))
+  }
+  columns <- draw_rows(plan$model, nsim, NULL, threads, call)
+  names(columns) <- names(plan$model$nodes)
+  decode_intervened(plan, intervene(plan, columns, threads, call), model$blueprint)
 }
 
 # A list of encoded columns: the rows of the matrix `real`, if any, and then `size` new ones.
@@ -46,7 +67,8 @@ draw_rows <- function(model, size, real, threads, call) {
     if (!length(wanted)) {
       return(columns)
     }
-    more <- draw_unchecked(model, min(2^round * length(wanted), max(size, 1e4)), NULL, threads, call)
+    ample <- min(2^round * length(wanted), max(size, 1e4))
+    more <- draw_unchecked(model, ample, NULL, threads, call)
     kept <- utils::head(which(!is_broken(more)), length(wanted))
     columns <- Map(function(x, new) replace(x, wanted[seq_along(kept)], new[kept]), columns, more)
     wanted <- wanted[seq_along(wanted) > length(kept)]
@@ -64,6 +86,8 @@ draw_unchecked <- function(model, size, real, threads, call) {
   }
   names <- names(model$nodes)
   rule <- Find(function(rule) rule$column + 1L == columns, model$derived)
-  if (!is.null(rule)) abort_derived(rule, names, "few synthetic rows give it a possible value", call)
+  if (!is.null(rule)) {
+    abort_derived(rule, names, "few synthetic rows give it a possible value", call)
+  }
   cli::cli_abort("Too few synthetic rows obey the rules on {.var {names[columns]}}.", call = call)
 }

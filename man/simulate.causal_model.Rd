@@ -4,7 +4,7 @@
 \alias{simulate.causal_model}
 \title{Simulate rows from a causal model}
 \usage{
-\method{simulate}{causal_model}(object, nsim = object$n, seed = NULL, threads = NULL, ...)
+\method{simulate}{causal_model}(object, nsim = object$n, seed = NULL, do = NULL, threads = NULL, ...)
 }
 \arguments{
 \item{object}{A \link{causal_model}.}
@@ -13,6 +13,10 @@
 
 \item{seed}{A whole number for \code{\link[=set.seed]{set.seed()}}, or \code{NULL}. It leaves the session's random numbers as
 they were.}
+
+\item{do}{A named list, or \code{NULL}. Each element is one value for its column, or a one-sided
+formula of that column and of any unaffected ones: \code{list(educ = 16)} or
+\code{list(educ = ~ educ + 2)}.}
 
 \item{threads}{A whole number of threads. It does not change the result. See
 \link{causalaug_limits}.}
@@ -31,7 +35,20 @@ hold. Each variable keeps the real rows' mean within the groups of its discrete 
 The rows are not observations, and carry no weights. To fit a model to them, use
 \code{\link[=augment_graph]{augment_graph()}}.
 }
+\section{What-if rows}{
+
+\code{do} sets columns by intervention. The columns that they affect are drawn again, and may then
+pass the ends of the observed range, unless rows pile up there. The others keep their
+distribution. Columns that share a hidden cause with a set one keep their link to the value that
+it would have had. An intervention is refused if the graph does not give its effect on every
+column, for the reasons in \code{\link[=estimate_effect]{estimate_effect()}}.
+
+The rows come from smoothed and shrunken fits, so use them to see a scenario, and
+\code{\link[=estimate_effect]{estimate_effect()}} for a number to report.
+}
+
 \examples{
 model <- learn_causal_model(gss[1:100, ], gss_graph)
 head(simulate(model, 1000))
+colMeans(simulate(model, 5000, do = list(educ = ~ pmax(educ, 16))))
 }

@@ -104,6 +104,22 @@ SEXP call_simulate(SEXP plan, SEXP size, SEXP real, SEXP threads) {
   return failed < 0 ? columns : Rf_ScalarInteger(failed + 1);
 }
 
+/* New values for one of a list of columns, within `range`; or NULL if some would break a rule. */
+SEXP call_redraw_column(SEXP plan, SEXP columns, SEXP column, SEXP range, SEXP threads) {
+  const ca_host serial = r_host(1);
+  const ca_model model = read_model(&serial, plan);
+  const double *ends = r_doubles(range, "range", 2);
+  int rows;
+  ca_redraw request = {r_int(column, "column", 0, model.columns - 1), ends[0], ends[1],
+                       r_columns(&serial, columns, model.columns, &rows), NULL};
+  const ca_host host = r_host_for(threads, (double)rows * model.columns);
+  SEXP values = PROTECT(Rf_allocVector(REALSXP, rows));
+  request.out = REAL(values);
+  const int is_valid = ca_redraw_column(&host, &model, rows, r_seed(), &request);
+  UNPROTECT(1);
+  return is_valid ? values : R_NilValue;
+}
+
 /* A matrix of each level's probability; or of the mean, and then limits unless `level` is NULL. */
 SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads) {
   const ca_host serial = r_host(1);

@@ -62,7 +62,7 @@ routine_examples <- quote({
 
 # The arguments of one valid call to each routine, by name.
 valid_routine_calls <- function() {
-  withr::with_seed(1, record_routine_calls(routine_examples))
+  withr::with_seed(1, record_routine_calls(call("{", routine_examples, effect_examples)))
 }
 
 call_routine <- function(name, arguments) {

@@ -46,6 +46,20 @@ int ca_fit_model(const ca_host *host, const ca_factorisation *problem,
 int ca_simulate(const ca_host *host, const ca_model *model, int size, uint64_t seed,
                 double *const *columns);
 
+typedef struct {
+  int column;
+  /* The range that its draws are kept within, in place of the observed one. */
+  double min, max;
+  /* An array for each column, of which those before it in the order are read. */
+  const double *const *given;
+  double *out;
+} ca_redraw;
+
+/* Draws one column of `size` rows afresh. No row is rejected, since that would change the others.
+ * Returns whether every value is possible and keeps the constraints. */
+int ca_redraw_column(const ca_host *host, const ca_model *model, int size, uint64_t seed,
+                     const ca_redraw *request);
+
 /* Whether predictions for the column are a probability for each level of its marginal. Otherwise
  * they are a mean, and perhaps limits. */
 int ca_has_classes(const ca_model *model, int column);

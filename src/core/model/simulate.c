@@ -160,8 +160,8 @@ static workspace new_workspace(const ca_host *host, const ca_model *model) {
                      .failed_column = -1};
 }
 
-int ca_simulate(const ca_host *host, const ca_model *model, int size, uint64_t seed,
-                double *const *columns) {
+static job new_job(const ca_host *host, const ca_model *model, int size, uint64_t seed,
+                   double *const *columns) {
   ca_rng rng = ca_rng_stream(seed, 0);
   ca_deck *decks = CA_NEW(host, ca_deck, model->columns);
   for (int column = 0; column < model->columns; column++)
@@ -174,6 +174,12 @@ int ca_simulate(const ca_host *host, const ca_model *model, int size, uint64_t s
       model, size, seed, columns, decks, is_constrained, CA_NEW(host, workspace, host->threads)};
   for (int worker = 0; worker < host->threads; worker++)
     j.workspaces[worker] = new_workspace(host, model);
+  return j;
+}
+
+int ca_simulate(const ca_host *host, const ca_model *model, int size, uint64_t seed,
+                double *const *columns) {
+  job j = new_job(host, model, size, seed, columns);
   ca_run_tasks(host, ((size_t)size + CA_CHUNK - 1) / CA_CHUNK, block_task, &j);
 
   const workspace *first_failure = j.workspaces;
@@ -181,4 +187,52 @@ int ca_simulate(const ca_host *host, const ca_model *model, int size, uint64_t s
     if (j.workspaces[worker].failed_block < first_failure->failed_block)
       first_failure = j.workspaces + worker;
   return first_failure->failed_column;
+}
+
+typedef struct {
+  job job;
+  const ca_redraw *request;
+} redrawing;
+
+static void redraw_task(void *context, size_t block, int worker) {
+  const redrawing *r = context;
+  const ca_model *model = r->job.model;
+  workspace *w = r->job.workspaces + worker;
+  const size_t first = block * CA_CHUNK;
+  const int rows = ca_chunk_rows((int)first, r->job.size), column = r->request->column;
+  const size_t bytes = (size_t)rows * sizeof(double);
+  ca_rng rng = ca_rng_stream(r->job.seed, block + 1);
+  ca_inputs_reset(&w->chunk.inputs, rows);
+  memset(w->is_valid, 1, (size_t)rows);
+  memset(w->is_plausible, 1, (size_t)rows);
+  memset(w->is_drawn, 0, (size_t)model->columns);
+  for (const int *earlier = model->order; *earlier != column; earlier++) {
+    w->is_drawn[*earlier] = 1;
+    memcpy(w->chunk.columns[*earlier], r->request->given[*earlier] + first, bytes);
+  }
+  w->is_drawn[column] = 1;
+  if (model->rules[column])
+    derive(w, model->marginals + column, model->rules[column], rows);
+  else
+    draw_column(&r->job, &rng, w, column, first, rows);
+  if (memchr(w->is_valid, 0, (size_t)rows))
+    w->failed_column = column;
+  memcpy(r->request->out + first, w->chunk.columns[column], bytes);
+}
+
+int ca_redraw_column(const ca_host *host, const ca_model *model, int size, uint64_t seed,
+                     const ca_redraw *request) {
+  ca_model widened = *model;
+  widened.marginals = memcpy(CA_NEW(host, ca_marginal, model->columns), model->marginals,
+                             (size_t)model->columns * sizeof(ca_marginal));
+  if (!model->rules[request->column]) {
+    widened.marginals[request->column].min = request->min;
+    widened.marginals[request->column].max = request->max;
+  }
+  redrawing r = {new_job(host, &widened, size, seed, NULL), request};
+  ca_run_tasks(host, ((size_t)size + CA_CHUNK - 1) / CA_CHUNK, redraw_task, &r);
+  int is_valid = 1;
+  for (int worker = 0; worker < host->threads; worker++)
+    is_valid &= r.job.workspaces[worker].failed_column < 0;
+  return is_valid;
 }

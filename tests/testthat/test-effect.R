@@ -1,0 +1,321 @@
+adjusted <- list(t ~ x, y ~ t + x)
+
+linear_rows <- function(n) {
+  x <- rnorm(n)
+  t <- rbinom(n, 1, plogis(x / 2))
+  m <- t + x + rnorm(n)
+  data.frame(x, t, m, y = 0.5 * t + m + x + rnorm(n))
+}
+
+test_that("linear effects are the regressions' own, and their products", {
+  withr::local_seed(1)
+  # Too few rows for any further shape.
+  data <- linear_rows(14)
+  slope <- function(formula, term) coef(lm(formula, data))[[term]]
+  expect_equal(point_effect(data[-3], adjusted), slope(y ~ t + x, "t"), tolerance = 1e-6)
+  indirect <- slope(m ~ t + x, "t") * slope(y ~ t + m + x, "m")
+  direct <- slope(y ~ t + m + x, "t")
+  expect_equal(
+    point_effect(data, list(t ~ x, m ~ t + x, y ~ t + m + x), mediator = "m"),
+    c(direct + indirect, direct, indirect),
+    tolerance = 1e-6
+  )
+  # An omitted arrow stays out of the regression.
+  expect_equal(
+    point_effect(data, list(t ~ x, m ~ t + x, y ~ m + x)),
+    slope(m ~ t + x, "t") * slope(y ~ m + x, "m"),
+    tolerance = 1e-6
+  )
+})
+
+test_that("steps, interactions and odd shapes do not make the effect", {
+  withr::local_seed(2)
+  n <- 5000
+  x <- rnorm(n)
+  t <- rbinom(n, 1, ifelse(x > 0, 0.9, 0.1))
+  expect_near(point_effect(data.frame(x, t, y = 2 * (x > 0) + rnorm(n, 0, 0.5)), adjusted), 0, 0.06)
+  t <- rbinom(n, 1, plogis(2 * x - 2))
+  expect_near(point_effect(data.frame(x, t, y = t * x + rnorm(n, 0, 0.5)), adjusted), 0, 0.08)
+  t <- rbinom(n, 1, 0.5)
+  y <- t * 10 * rbinom(n, 1, 0.1) + rnorm(n)
+  expect_near(point_effect(data.frame(t, y), y ~ t), diff(tapply(y, t, mean)), 1e-6)
+  # The treatment moves the mediator's spread and not its mean.
+  m <- rnorm(n, 0, 1 + t)
+  expect_near(point_effect(data.frame(t, m, y = m^2 + rnorm(n)), list(m ~ t, y ~ m)), 3, 0.3)
+})
+
+test_that("a shape of the treatment is adjusted for, though the outcome barely shows it", {
+  withr::local_seed(3)
+  errors <- replicate(60, {
+    x <- rnorm(150)
+    t <- 2 * (x > 0) + rnorm(150, 0, 0.25)
+    point_effect(data.frame(x, t, y = 0.4 * (x > 0) + rnorm(150)), adjusted)
+  })
+  # A linear adjustment is off by 0.17.
+  expect_near(mean(errors), 0, 0.08)
+})
+
+test_that("binary and count outcomes are standardised from their own regressions", {
+  withr::local_seed(5)
+  x <- rnorm(300)
+  t <- rbinom(300, 1, plogis(x / 2))
+  standardised <- function(y, family) {
+    fit <- glm(y ~ t + x, family)
+    mean_at <- function(t) mean(predict(fit, data.frame(t, x), type = "response"))
+    mean_at(1) - mean_at(0)
+  }
+  y <- rbinom(300, 1, plogis(t + 2 * x))
+  expected <- standardised(y, binomial)
+  expect_near(point_effect(data.frame(x, t, y), adjusted), expected, 5e-4)
+  expect_near(point_effect(data.frame(x, t, y = c("no", "yes")[y + 1]), adjusted), expected, 5e-4)
+  expect_near(point_effect(data.frame(x, t, y = 5 + 10 * y), adjusted), 10 * expected, 5e-3)
+  y <- rpois(300, exp(0.5 * t + x))
+  expect_near(point_effect(data.frame(x, t, y), adjusted), standardised(y, poisson), 2e-3)
+})
+
+test_that("the front door undoes a hidden cause, for set and for shifted treatments", {
+  withr::local_seed(5)
+  u <- rnorm(20000)
+  t <- u + rnorm(20000)
+  m <- t + rnorm(20000)
+  data <- data.frame(t, m, y = m * (1 + u) + 2 * u + rnorm(20000))
+  graph <- edges_of("t -> m", "m -> y", "t <-> y")
+  expect_near(point_effect(data, graph), 1, 0.06)
+  expect_near(point_effect(data, graph, from = 0, to = 2), 2, 0.12)
+  # Setting t also cuts its link to u, which was worth 1.
+  expect_near(point_effect(data, graph, to = 0), -1, 0.1)
+})
+
+test_that("natural effects hold the mediator at the baseline's value", {
+  withr::local_seed(6)
+  t <- rbinom(5000, 1, 0.5)
+  m <- 1 + 2 * t + rnorm(5000)
+  data <- data.frame(t, m, y = t + m + t * m + rnorm(5000))
+  graph <- list(m ~ t, y ~ t + m)
+  expect_near(point_effect(data, graph, mediator = "m"), c(6, 2, 4), 0.15)
+  expect_near(point_effect(data, graph, mediator = "m", from = 1, to = 0), -c(6, 4, 2), 0.15)
+
+  # An interaction too slight to be found counts all the same.
+  data <- transform(data, y = t + m + 0.02 * t * m + rnorm(5000))
+  slopes <- coef(lm(y ~ t * m, data))
+  direct <- slopes[["t"]] + slopes[["t:m"]] * mean(m[t == 0])
+  expect_near(point_effect(data, graph, mediator = "m")[[2L]], direct, 1e-6)
+})
+
+test_that("many interacting mediators give an answer", {
+  withr::local_seed(7)
+  data <- data.frame(t = rnorm(3000), m1 = rnorm(3000), m2 = rnorm(3000))
+  for (k in 3:14) data[[paste0("m", k)]] <- tanh(data[[k]] * data[[k - 1]]) + rnorm(3000, 0, 0.3)
+  data$y <- data$t + data$m14 * data$m13 + rnorm(3000)
+  graph <- lapply(2:16, function(k) {
+    reformulate(names(data)[unique(c(1, k - 1, max(k - 2, 1)))], names(data)[k])
+  })
+  truth <- coef(lm(y ~ t, data))[["t"]]
+  expect_near(point_effect(data, graph), truth, 0.1)
+})
+
+test_that("each kind of treatment has its default contrast", {
+  withr::local_seed(8)
+  t <- factor(sample(c("low", "mid", "high"), 90, TRUE), c("low", "mid", "high"), ordered = TRUE)
+  y <- rnorm(90) + (t == "mid")
+  model <- learn_causal_model(data.frame(t, y), y ~ t)
+  means <- as.vector(tapply(y, t, mean))
+  effect <- estimate_effect(model, "t", "y", 0)
+  expect_identical(effect$contrast, c("mid vs low", "high vs low"))
+  expect_equal(effect$estimate, means[2:3] - means[[1L]], tolerance = 1e-6)
+  effect <- estimate_effect(model, "t", "y", 0, from = "high")
+  expect_near(effect$estimate, means[1:2] - means[[3L]], 1e-6)
+  # Whatever a number's units, its effect is per unit, and a threshold in it is not missed.
+  x <- runif(2000)
+  y <- (x > 0.5) + rnorm(2000, 0, 0.1)
+  expect_near(point_effect(data.frame(t = x / 1000, y), y ~ t), 1000, 150)
+  expect_near(point_effect(data.frame(t = x * 1e6, y), y ~ t), 1e-6, 1.5e-7)
+})
+
+test_that("a curve follows a bend, and its band allows for one that is not seen", {
+  withr::local_seed(9)
+  t <- runif(1000, -2, 2)
+  data <- data.frame(t, y = t^2 + rnorm(1000))
+  expect_near(point_effect(data, y ~ t, from = 0, to = -2:2), (-2:2)^2, 0.3)
+  data <- data.frame(t, y = t + rnorm(1000))
+  cubic <- predict(lm(y ~ poly(t, 3), data), data.frame(t = -1:1))
+  expect_near(point_effect(data, y ~ t, from = 0, to = -1:1), cubic - cubic[[2L]], 1e-6)
+})
+
+test_that("groups get their own effects, and so do the treated", {
+  withr::local_seed(10)
+  g <- rep(c("a", "b"), 50)
+  t <- rbinom(100, 1, 0.5)
+  data <- data.frame(g, t, y = t * (1 + 0.2 * (g == "b")) + rnorm(100))
+  effect <- estimate_effect(learn_causal_model(data, y ~ t + g), "t", "y", 0, by = "g")
+  own <- vapply(split(data, g), function(rows) coef(lm(y ~ t, rows))[["t"]], 0)
+  expect_identical(effect$group, c("all", "g = a", "g = b", "(g = b) - (g = a)"))
+  expect_equal(effect$estimate[-1L], unname(c(own, diff(own))), tolerance = 1e-6)
+
+  x <- rnorm(3000)
+  t <- rbinom(3000, 1, plogis(x))
+  data <- data.frame(x, t, y = t * x + rnorm(3000, 0, 0.3))
+  expect_near(point_effect(data, adjusted, by = "t"), c(mean(x), tapply(x, t, mean)), 0.05)
+  thirds <- tapply(x, cut(rank(x), 3), mean)
+  expect_near(point_effect(data, adjusted, by = "x")[2:4], thirds, 0.1)
+})
+
+test_that("survey weights act as repeated rows do", {
+  withr::local_seed(11)
+  data <- transform(linear_rows(60)[-3], w = sample(3, 60, TRUE))
+  model <- learn_causal_model(data, adjusted, weights = "w")
+  repeated <- lm(y ~ t + x, data[rep(1:60, data$w), ])
+  expect_near(estimate_effect(model, "t", "y", 0)$estimate, coef(repeated)[["t"]], 1e-6)
+})
+
+test_that("standard errors count real rows, or clusters", {
+  withr::local_seed(12)
+  data <- linear_rows(200)[-3]
+  fit <- summary(lm(y ~ t + x, data))$coefficients
+  effect <- estimate_effect(learn_causal_model(data, adjusted), "t", "y", 400)
+  expect_near(effect$std.error / fit["t", 2L], 1, 0.15)
+  expect_near(c(effect$conf.low, effect$conf.high), fit["t", 1L] + c(-2, 2) * fit["t", 2L], 0.1)
+
+  # Each row five times, and a first one that is dropped.
+  person <- c(0, rep(1:200, 5))
+  copies <- rbind(transform(data[1, ], y = NA), data[person, ])
+  model <- suppressMessages(learn_causal_model(copies, adjusted, na_action = "drop"))
+  clustered <- estimate_effect(model, "t", "y", 200, cluster = person)
+  expect_near(clustered$std.error / fit["t", 2L], 1.1, 0.25)
+  expect_output(print(clustered), "200\\s+clusters")
+  expect_error(estimate_effect(model, "t", "y", cluster = person[-1]), "1001 rows")
+  expect_error(estimate_effect(model, "t", "y", cluster = replace(person, 2, NA)), "missing")
+})
+
+test_that("a cluster's rows are no proof of a shape that picks it out", {
+  withr::local_seed(19)
+  school <- rep(1:20, each = 30)
+  x <- rnorm(20)[school]
+  t <- rep(0:1, 10)[school]
+  data <- data.frame(x, t, y = t + x + rnorm(20)[school] + rnorm(600))
+  model <- learn_causal_model(data, adjusted, certain = TRUE)
+  effect <- suppressWarnings(estimate_effect(model, "t", "y", 200, cluster = school))
+  schools <- summary(lm(y ~ t + x, aggregate(data, list(school), mean)))$coefficients["t", ]
+  expect_near(effect$estimate, schools[[1L]], schools[[2L]] / 2)
+  expect_near(effect$std.error / schools[[2L]], 1, 0.25)
+})
+
+test_that("missing cells are completed, in each replicate afresh", {
+  withr::local_seed(20)
+  data <- linear_rows(1500)[-3]
+  full <- point_effect(data, adjusted)
+  data$x[runif(1500) < plogis(2 * data$y - 2)] <- NA
+  model <- learn_causal_model(data, adjusted, na_action = "available")
+  expect_near(estimate_effect(model, "t", "y", 0)$estimate, full, 0.1)
+  expect_gt(abs(coef(lm(y ~ t + x, data))[["t"]] - full), 0.2)
+
+  # Completed outcomes add nothing, so the error is that of the rows that have one.
+  data <- transform(linear_rows(300)[c("t", "y")], y = replace(y, 1:225, NA))
+  effect <- estimate_effect(learn_causal_model(data, y ~ t, na_action = "available"), "t", "y", 100)
+  expect_near(effect$std.error / summary(lm(y ~ t, data))$coefficients["t", 2L], 1, 0.25)
+})
+
+test_that("a column that is missing by design may be adjusted for, and no more", {
+  withr::local_seed(21)
+  married <- rbinom(1000, 1, 0.5)
+  spouse <- rnorm(1000)
+  t <- rnorm(1000) + married * (1 + spouse)
+  y <- t + married * (2 + spouse) + rnorm(1000)
+  data <- data.frame(married, spouse = ifelse(married == 1, spouse, NA), t, y)
+  graph <- list(t ~ spouse + married, y ~ t + spouse + married)
+  model <- learn_causal_model(data, graph, na_action = "available")
+  expect_near(estimate_effect(model, "t", "y", 10)$estimate, 1, 0.1)
+  expect_error(estimate_effect(model, "spouse", "y"), "missing by design")
+  rows <- simulate(model, 100, do = list(married = 0))
+  expect_true(all(is.na(rows$spouse)) && !anyNA(rows$y))
+})
+
+test_that("chance shapes in resamples do not widen the standard error", {
+  withr::local_seed(13)
+  x <- as.data.frame(matrix(rnorm(1200), 120))
+  data <- cbind(x, t = rbinom(120, 1, 0.5), y = rnorm(120))
+  graph <- list(reformulate(names(x), "t"), reformulate(c("t", names(x)), "y"))
+  model <- learn_causal_model(data, graph, certain = TRUE)
+  plain <- summary(lm(y ~ ., data))$coefficients["t", 2L]
+  expect_lt(estimate_effect(model, "t", "y", 300)$std.error / plain, 1.25)
+  expect_near(sd(draw_in_tails(c(qnorm(ppoints(999)), 100))), 1, 0.02)
+})
+
+test_that("a seed fixes the result, and a rare level fails only its own contrast", {
+  withr::local_seed(14)
+  data <- data.frame(t = rep(c("a", "b", "c"), c(30, 30, 2)), y = rnorm(62))
+  model <- learn_causal_model(data, y ~ t)
+  run <- function() withr::with_seed(1, estimate_effect(model, "t", "y", 50))
+  expect_warning(effect <- run(), "replicates failed")
+  expect_identical(suppressWarnings(run()), effect)
+  absent <- colSums(is.na(attr(effect, "about")$boot$replicates))
+  expect_true(absent[[1L]] == 0 && absent[[2L]] == glance(effect)$failed)
+})
+
+test_that("it says when a contrast is outside the data or the groups barely overlap", {
+  withr::local_seed(15)
+  x <- rnorm(300)
+  effect_of <- function(t, ...) {
+    model <- learn_causal_model(data.frame(x, t, y = t + x + rnorm(300)), adjusted)
+    estimate_effect(model, "t", "y", 0, ...)
+  }
+  expect_no_warning(effect_of(rbinom(300, 1, plogis(x))))
+  expect_no_warning(effect_of(x + rnorm(300)))
+  expect_no_warning(effect_of(runif(300, 0, 3)))
+  expect_warning(effect <- effect_of(rbinom(300, 1, plogis(5 * x))), "barely overlap")
+  expect_output(print(effect), "barely overlap")
+  expect_warning(effect_of(x + rnorm(300, 0, 0.2)), "variance of t follows from x")
+  expect_warning(effect_of(x + rnorm(300), to = 10), "all rows outside")
+  expect_warning(effect_of(x + rnorm(300), to = ~ t + 4), "% of rows outside")
+  expect_error(effect_of(as.numeric(x > 0.3)), "exact function")
+})
+
+test_that("an effect that the graph rules out is zero, and says why", {
+  withr::local_seed(16)
+  model <- noise_model(list(m ~ t, y ~ m))
+  none <- estimate_effect(model, "y", "t", 20)
+  expect_identical(c(none$estimate, none$conf.low, none$conf.high), c(0, 0, 0))
+  expect_output(print(none), "no causal path")
+  expect_output(print(estimate_effect(model, "t", "y", 0, mediator = "m")), "no path past")
+})
+
+test_that("results give tables and figures", {
+  withr::local_seed(17)
+  data <- rlang::set_names(linear_rows(100), c("a {b}", "t", "m", "the y"))
+  graph <- list(t ~ `a {b}`, m ~ t + `a {b}`, `the y` ~ t + m + `a {b}`)
+  model <- learn_causal_model(data, graph)
+  effect <- estimate_effect(model, "t", "the y", 100, mediator = "m")
+  expect_identical(effect$effect, c("total", "direct", "indirect"))
+  expect_identical(tidy(effect)[names(effect)], as.data.frame(effect))
+  expect_true(all(tidy(effect, conf.level = 0.5)$conf.low > effect$conf.low))
+  expect_identical(glance(effect), data.frame(nobs = 100L, replicates = 100L, failed = 0L))
+  expect_identical(class(effect[1, ]), "data.frame")
+  expect_identical(effect[2, "estimate"], effect$estimate[[2L]])
+  expect_identical(class(rbind(effect, effect)), "data.frame")
+  expect_output(print(effect), "1 vs 0")
+  skip_if_not_installed("ggplot2")
+  expect_equal(ggplot2::layer_data(ggplot2::autoplot(effect), 2L)$xmin, effect$conf.low)
+  curve <- estimate_effect(model, "m", "the y", 40, to = -1:2, by = "a {b}")
+  band <- ggplot2::layer_data(ggplot2::autoplot(curve), 2L)
+  expect_equal(band[c("x", "ymax")], data.frame(x = rep(-1:2, 6), ymax = curve$conf.high))
+})
+
+test_that("bad requests name their cause", {
+  withr::local_seed(18)
+  data <- transform(linear_rows(50), k = factor(rep(1:5, 10)), square = x^2)
+  graph <- list(t ~ x, m ~ t + x, square ~ x, y ~ t + m + square + k)
+  model <- learn_causal_model(data, graph, certain = TRUE)
+  expect_error(estimate_effect(data, "t", "y"), "learn_causal_model")
+  expect_error(estimate_effect(model, "tt", "y"), "nearest name")
+  expect_error(estimate_effect(model, "t", "t"), "two roles")
+  expect_error(estimate_effect(model, "t", "k"), "is categorical")
+  expect_error(estimate_effect(model, "square", "y"), "exact function")
+  expect_error(estimate_effect(model, "t", "y", by = "m"), "does not affect")
+  expect_error(estimate_effect(model, "t", "y", mediator = "x"), "no causal path")
+  expect_error(estimate_effect(model, "t", "y", to = 2), "lacked")
+  expect_error(estimate_effect(model, "m", "y", from = 1), "needs `to`")
+  expect_error(estimate_effect(model, "m", "y", to = NA), "missing")
+  expect_error(estimate_effect(model, "m", "y", to = "a"), "held numbers")
+  expect_error(estimate_effect(model, "m", "y", to = ~ m + x), "cannot use")
+  expect_error(estimate_effect(model, "t", "y", times = 1), "at least 2")
+})
