@@ -1,26 +1,29 @@
 #' Augment a few rows with a mechanism learned elsewhere
 #'
-#' Maps the rows of one target domain to independent components, combines each row's components
-#' with those of the others, and maps the combinations back to new rows. The members of the
-#' ensemble take equal shares of the new rows.
+#' Makes synthetic rows for one target domain, from its few real rows and what the sources share.
+#' The rows are pulled toward the sources only as far as they leave room for it: a target that
+#' plainly differs keeps its own slopes, and `print()` says how far the pull went. A column that is
+#' constant in the target gets the sources' slopes. Whole numbers stay whole, and positive columns,
+#' shares and percentages stay within their bounds.
 #'
-#' A handful of rows says little about a distribution, so by default the combinations are also
-#' smoothed. Their mean and covariance become those expected of the target, given its rows and how
-#' the sources differ from one another, and they get noise that fades as the target grows. A
-#' row that lands more than five standard deviations out is replaced by a real one. With
-#' `smooth = FALSE` they are left exactly as they are, which is the published method.
+#' A mechanism with time, a graph or discrete columns draws each column in turn from its regression,
+#' adapted to the target. With time, the rows stand for the periods `at`.
 #'
-#' With n rows and d columns there are n^d combinations. All are used if `size` allows, each as
-#' often as the others to within one; otherwise they are sampled. Whole numbers stay whole, and
-#' counts do not fall below zero.
+#' A flow maps the target's rows to independent components, combines each row's components with
+#' those of the others, and maps the combinations back. With n rows and d columns there are n^d
+#' combinations, which are sampled if `size` is less. By default they are also smoothed: their mean
+#' and covariance become those expected of the target, and they get noise that fades as the target
+#' grows. With `smooth = FALSE` they are left exactly as they are, which is the published method.
 #'
-#' @param data A data frame of at least two rows from one domain, with the mechanism's columns in
-#'   any order. The domain column is kept if it is there, and other columns are left out.
-#' @param size A whole number of synthetic rows. By default, all combinations if there are at most
-#'   5,000, repeated up to 1,000 rows or more when smoothing and for each member when not.
-#'   Otherwise 25 for each real row, from 4,000 to 100,000.
+#' @param data A data frame of rows from one domain, with the mechanism's columns in any order. The
+#'   domain and time columns are kept, and other columns are left out. Regressions need no row, a
+#'   flow one, and the published method two. Rows with missing values are never returned.
+#' @param size A whole number of synthetic rows. The default is about 25 for each real row, from
+#'   4,000 to 100,000. A flow with at most 5,000 combinations uses them all, repeated up to 1,000
+#'   rows or more when smoothing and for each member when not.
 #' @param lambda A number from 0 to 1: the synthetic rows' share of the weight. Smoothed rows
-#'   already reflect the real ones, so their default is 750 / (750 + n). Otherwise it is 0.5.
+#'   already reflect the real ones, so their default is 750 / (750 + n), times the probability that
+#'   the real rows have no curve or interaction that the synthetic ones lack. Otherwise it is 0.5.
 #' @param smooth `TRUE` or `FALSE`. By default `TRUE` for a mechanism learned by likelihood; the
 #'   contrastive method cannot smooth.
 #' @param filter `TRUE` or `FALSE`: whether to drop the synthetic rows that the sources' one-class
@@ -28,56 +31,97 @@
 #' @param replicate `TRUE` or `FALSE`: whether `data` is a bootstrap sample. The pull toward the
 #'   sources is then drawn from what they allow, so that replicates show its error. By default
 #'   `TRUE` for the samples of [boot_augmented()].
+#' @param at A vector of the periods that the synthetic rows stand for, in equal shares. They may
+#'   lie beyond the sources' last. By default, all those of the sources and the target.
 #' @inheritParams to_components
 #' @inheritParams learn_mechanism
-#' @return An [augmented] data frame: the real rows, then the synthetic rows, with `.weight`.
+#' @return An [augmented] data frame: the real rows, then the synthetic rows, with `.weight`. With
+#'   no real row, a plain data frame whose weights sum to one.
 #' @seealso [fit_augmented()], [cv_augmented()], [boot_augmented()]
 #' @export
 #' @examples
-#' panel <- gasoline[c("country", "lgaspcar", "lincomep", "lrpmg", "lcarpcap")]
-#' mechanism <- learn_mechanism(panel[panel$country != "AUSTRIA", ], domain = "country")
-#' rows <- augment_transfer(panel[c(1, 4, 8, 11, 15, 19), ], mechanism)
+#' mechanism <- learn_mechanism(gasoline[gasoline$country != "AUSTRIA", ], "country", time = "year")
+#' rows <- augment_transfer(gasoline[1:6, ], mechanism, at = 1966:1978)
 #' lm(lgaspcar ~ lincomep + lrpmg + lcarpcap, rows, weights = .weight)
 augment_transfer <- function(data, mechanism, size = NULL, lambda = NULL, smooth = NULL,
                              epoch = NULL, filter = NULL, threads = NULL, weights = NULL,
-                             na_action = c("fail", "drop"), replicate = NULL) {
+                             na_action = c("fail", "drop", "available"), replicate = NULL,
+                             at = NULL) {
   call <- rlang::current_env()
-  replicate <- check_flag(replicate %||% has_copy_marks(data), "replicate")
   mechanism <- validate_mechanism(mechanism)
-  smooth <- check_ability(smooth, mechanism$method == "likelihood", 'method = "likelihood"')
-  filter <- check_ability(filter, !is.null(mechanism$support), "filter = TRUE")
+  settings <- list(
+    replicate = check_flag(replicate %||% has_copy_marks(data), "replicate"),
+    smooth = check_ability(smooth, mechanism$method == "likelihood", 'method = "likelihood"'),
+    filter = check_ability(filter, !is.null(mechanism$support), "filter = TRUE"),
+    size = if (!is.null(size)) check_number(size, min = 0, whole = TRUE),
+    threads = check_threads(threads), checkpoint = find_checkpoint(mechanism, epoch)
+  )
   if (!is.null(lambda)) lambda <- check_number(lambda, 0, 1)
-  threads <- check_threads(threads)
-  checkpoint <- find_checkpoint(mechanism, epoch)
   na_action <- if (missing(na_action)) "fail" else rlang::arg_match(na_action)
-  table <- read_target(data, mechanism, weights, na_action, call)
-  target <- merged_panel(table)
-  if (mechanism$layers == 0L) mechanism$members <- mechanism$members[1L]
-  size <- transfer_size(size, dim(target$values), length(mechanism$members), smooth, call)
+  index <- names(panel_index(data))
+  data <- with_index(data, call)
+  chained <- uses_chains(mechanism, names(data), settings$smooth, at, call)
+  timed <- chained && !is.null(mechanism$time)
+  table <- read_target(data, mechanism, weights, na_action, timed, call)
+  note_unused(setdiff(names(data), c(index, weights)), mechanism)
+  mechanism$traits <- lift_bounds(mechanism$traits, table$values)
+  real <- complete_target(table)
+  made <- if (chained) {
+    transfer_by_chains(mechanism, table, at, settings, call)
+  } else {
+    draw_from_flow(mechanism, real, settings, call)
+  }
+  verdict <- weigh_transfer(real, made, mechanism, settings$smooth, lambda)
+  join_transfer(real, made, verdict, mechanism, names(data), call)
+}
 
-  # Bootstrap replicates would all be pulled toward the sources alike, which hides the error in that
-  # pull. So each draws its pull from the prior, with one member, lest the draws average out.
-  draws_prior <- smooth && replicate
-  if (draws_prior) mechanism$members <- sample(mechanism$members, 1L)
-  made <- recombine(
-    mechanism, target, table$values, size, smooth, checkpoint, threads, draws_prior,
-    table$blueprint[mechanism$columns]
-  )
-  if (is.null(made)) cli::cli_abort("{.arg data} lies too far from the sources for this mechanism.")
+# A mechanism from a pdata.frame has both a flow and chains, and uses the chains if it can.
+uses_chains <- function(mechanism, available, smooth, at, call) {
+  if (!is.null(at) && is.null(mechanism$time)) {
+    cli::cli_abort("{.arg at} needs a mechanism learned with {.arg time}.", call = call)
+  }
+  if (!smooth) check_has_flow(mechanism, call)
+  if (!smooth && !is.null(at)) cli::cli_abort("{.arg at} needs {.code smooth = TRUE}.", call = call)
+  !has_flow(mechanism) || !is.null(at) || smooth && any(mechanism$time %in% available)
+}
+
+note_unused <- function(names, mechanism) {
+  others <- setdiff(names, c(mechanism$columns, mechanism$domain, mechanism$time, mechanism$unused))
+  if (length(others)) {
+    rlang::inform(sprintf("Left out %s, which the mechanism does not name.", toString(others)))
+  }
+}
+
+# The real rows and then the synthetic ones, with the columns in the order of `names`.
+join_transfer <- function(table, made, verdict, mechanism, names, call) {
   n <- nrow(table$values)
-  if (filter) made <- filter_rows(made, mechanism, n)
-  kept <- length(made$columns[[1L]]) - n
-  lambda <- lambda %||% if (smooth) 750 / (750 + n) else 0.5
-  position <- match(names(table$blueprint), mechanism$columns)
-  info <- list(
-    method = sprintf("mechanism transfer (%s, %s flow)", mechanism$method, mechanism$flow),
-    models = ifelse(!is.na(position), "shared mechanism", "the domain"),
-    notes = transfer_notes(dim(target$values), size, smooth, if (filter) kept)
-  )
-  columns <- made$columns[position]
-  # The domain's label has one level.
-  columns[is.na(position)] <- list(integer(n + kept))
-  new_augmented(table$blueprint, columns, table$weights, made$weights, lambda, info)
+  blueprint <- table$blueprint
+  real <- unname(table$values)
+  position <- match(names(blueprint), mechanism$columns)
+  columns <- lapply(position, function(j) {
+    # The domain's label has one level.
+    if (is.na(j)) integer(n + length(made$columns[[1L]])) else c(real[, j], made$columns[[j]])
+  })
+  model <- if (is.null(made$chained)) "shared mechanism" else "varying regression"
+  models <- ifelse(is.na(position) | position %in% fixed_columns(mechanism), "the domain", model)
+  if (!is.null(made$periods)) {
+    time <- join_periods(table$periods, made$periods, mechanism$periods, mechanism$time, call)
+    blueprint[[mechanism$time]] <- list(type = "time", template = column_template(time))
+    sorted <- order(match(names(blueprint), names))
+    blueprint <- blueprint[sorted]
+    columns <- c(columns, list(bare_values(time)))[sorted]
+    models <- c(models, "the period")[sorted]
+  }
+  if (n == 0L) {
+    rows <- decode_rows(blueprint, columns)
+    rows$.weight <- rep(1 / nrow(rows), nrow(rows))
+    return(rows)
+  }
+  how <- if (is.null(made$chained)) paste(mechanism$flow, "flow") else "varying regressions"
+  new_augmented(blueprint, columns, table$weights, made$weights, verdict$lambda, list(
+    method = sprintf("mechanism transfer (%s, %s)", mechanism$method, how), models = models,
+    notes = c(made$notes, verdict$notes), pull = verdict$pull
+  ))
 }
 
 # A flag that is on by default if the mechanism is able, and cannot be on if it is not.
@@ -89,58 +133,4 @@ check_ability <- function(x, able, setting, arg = caller_arg(x), call = caller_e
     cli::cli_abort("{.arg {arg}} needs a mechanism learned with {.code {setting}}.", call = call)
   }
   x
-}
-
-read_target <- function(data, mechanism, weights, na_action, call) {
-  expected <- c(mechanism$columns, mechanism$domain, mechanism$unused, names(panel_index(data)))
-  data <- with_index(data, call)
-  if (".weight" %in% names(data)) survey_weights(data, weights, call)
-  domain <- intersect(mechanism$domain, names(data))
-  domains <- if (length(domain)) unique(bare_values(.subset2(data, domain)))
-  if (sum(!is.na(domains)) > 1L) {
-    cli::cli_abort(c(
-      "{.arg data} holds more than one domain of {.var {domain}}.",
-      i = "Augment each domain by itself, or drop the column to treat them as one."
-    ), call = call)
-  }
-  table <- read_rows(data, mechanism, weights, na_action, domain, call)
-  if (nrow(table$values) < 2L) {
-    cli::cli_abort("{.arg data} has too few rows: recombining needs at least 2.", call = call)
-  }
-  others <- setdiff(names(data), c(expected, weights))
-  if (length(others)) {
-    rlang::inform(sprintf("Left out %s, which the mechanism does not name.", toString(others)))
-  }
-  table
-}
-
-transfer_size <- function(size, dimensions, members, smooth, call) {
-  combinations <- dimensions[[1L]]^dimensions[[2L]]
-  size <- if (!is.null(size)) {
-    check_number(size, min = 0, whole = TRUE, call = call)
-  } else if (combinations <= 5000) {
-    combinations * if (smooth) ceiling(1000 / combinations) else members
-  } else {
-    min(max(4000, 25 * dimensions[[1L]]), 1e5)
-  }
-  check_output_size(size, dimensions[[2L]], call)
-  as.integer(size)
-}
-
-# The first `n` rows are real, and always stay.
-filter_rows <- function(made, mechanism, n) {
-  kept <- in_support(mechanism, made$columns)
-  kept[seq_len(n)] <- TRUE
-  list(columns = lapply(made$columns, `[`, kept), weights = made$weights[kept[-seq_len(n)]])
-}
-
-transfer_notes <- function(dimensions, size, smooth, kept) {
-  c(
-    sprintf(
-      "%s the %d^%d combinations of components%s.",
-      if (dimensions[[1L]]^dimensions[[2L]] <= size) "Used all" else "Sampled from",
-      dimensions[[1L]], dimensions[[2L]], if (smooth) ", smoothed toward the sources" else ""
-    ),
-    if (!is.null(kept)) sprintf("The filter kept %d of %d rows.", kept, size)
-  )
 }

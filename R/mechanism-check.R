@@ -7,7 +7,7 @@
 #' The test sums the squared correlations of these between every pair of components, so it sees
 #' monotone and U-shaped relations and changes of spread (Kallenberg and Ledwina 1999).
 #'
-#' A learned bend is never exact, so with hundreds of rows a domain may be flagged for dependence
+#' A nonlinear map is never exact, so with hundreds of rows a domain may be flagged for dependence
 #' too slight to matter: read `dependence` as well as the p-value. The test takes rows to be
 #' independent, and smooth time series raise false alarms. It flatters the rows that the mechanism
 #' was learned from, and has next to no power on a handful of rows. Where dependence is large,
@@ -43,6 +43,7 @@ check_mechanism <- function(mechanism, data, alpha = 0.05, member = 1L, epoch = 
   rows <- read_domains(data, mechanism$domain, na_action, call)
   table <- read_rows(rows$data, mechanism, weights, na_action, call = call)
   labels <- factor(rows$labels[table$rows])
+  table$values <- to_model_scale(table$values, mechanism$traits)
   panel <- merged_panel(table, as.integer(labels))
   components <- .Call(C_to_components, flow, panel$values, FALSE, check_threads(NULL))
   tests <- vapply(split(seq_along(panel$weights), panel_domains(panel)), function(i) {

@@ -40,7 +40,7 @@ predicts_worse <- function(model, rival, panel) {
 # the target's augmented rows.
 regression_loss <- function(model, target, unseen) {
   size <- 500L + 10L * ncol(unseen)
-  rows <- do.call(cbind, recombine(model, target, target$values, size, TRUE, 1L, 1L)$columns)
+  rows <- do.call(cbind, recombine(model, target, size, TRUE, 1L, 1L)$columns)
   precision <- solve(stats::cov(rows) + diag(1e-10 * model$spread^2), tol = 0)
   residuals <- (unseen - rep(colMeans(rows), each = nrow(unseen))) %*% precision
   mean(log(colMeans(residuals^2) / diag(precision)^2))

@@ -33,7 +33,15 @@ to_components <- function(mechanism, data, member = 1L, epoch = NULL, log_det = 
   # Finite plain numbers need no encoding. Anything else is the encoder's to read or refuse.
   plain <- plain_columns(data, mechanism)
   components <- if (!is.null(plain)) map(plain)
-  if (is.null(components)) components <- map(read_rows(data, mechanism, call = call)$values)
+  if (is.null(components)) {
+    check_complete(data, mechanism, call)
+    values <- read_rows(data, mechanism, call = call)$values
+    components <- map(to_model_scale(values, mechanism$traits))
+    if (log_det) {
+      attr(components, "log_det") <- attr(components, "log_det") +
+        unname(model_scale_log_det(values, mechanism$traits))
+    }
+  }
   dimnames(components) <- list(NULL, component_names(ncol(components)))
   components
 }
@@ -46,7 +54,21 @@ from_components <- function(mechanism, components, member = 1L, epoch = NULL, th
   components <- check_components(components, length(mechanism$columns))
   columns <- .Call(C_from_components, flow, components, check_threads(threads))
   if (is.null(columns)) cli::cli_abort("{.arg components} has missing (NA) or infinite values.")
+  columns <- Map(from_model_scale, columns, list(mechanism$traits), seq_along(columns))
   new_frame(rlang::set_names(columns, mechanism$columns))
+}
+
+check_complete <- function(data, mechanism, call) {
+  columns <- .subset(data, intersect(mechanism$columns, names(data)))
+  absent <- Map(
+    function(x, name) anyNA(unclass(accept_column(x, name, call))), columns, names(columns)
+  )
+  if (any(unlist(absent))) {
+    cli::cli_abort(call = call, c(
+      "{.arg data} has missing values (NA) in {.var {names(which(unlist(absent)))}}.",
+      i = "Only complete rows have components. Leave the others out first."
+    ))
+  }
 }
 
 component_names <- function(d) {
@@ -71,27 +93,8 @@ is_plain_double <- function(x) {
 
 plain_columns <- function(data, mechanism) {
   columns <- .subset(data, mechanism$columns)
-  plain <- all(vapply(columns, is_plain_double, NA)) &&
+  plain <- !length(logged_columns(mechanism$traits)) &&
+    all(vapply(columns, is_plain_double, NA)) &&
     all(vapply(mechanism$blueprint, function(x) describe_unit(x$template), "") == "numbers")
   if (plain && !anyDuplicated(names(data))) columns
-}
-
-# The table of a plain data frame's rows, with `values` in the mechanism's order.
-read_rows <- function(data, mechanism, weights = NULL, na_action = "fail", also = NULL, call) {
-  columns <- mechanism$columns
-  absent <- setdiff(columns, names(data))
-  if (length(absent)) {
-    cli::cli_abort(c(
-      "{.arg data} does not match the mechanism: {.var {absent}} {?is/are} missing.",
-      suggest_names(absent, setdiff(names(data), c(columns, mechanism$domain, mechanism$unused)))
-    ), call = call)
-  }
-  used <- new_frame(.subset(data, names(data) %in% c(columns, also, weights)), nrow(data))
-  table <- prepare_table(keep_copy_marks(used, data), c(columns, also), weights,
-    na_action = na_action, call = call, known = mechanism$blueprint
-  )
-  if (!identical(colnames(table$values), columns)) {
-    table$values <- table$values[, columns, drop = FALSE]
-  }
-  table
 }

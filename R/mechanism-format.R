@@ -29,25 +29,50 @@ add_blueprint <- function(fields) {
     list(type = if (count) "count" else "numeric", whole = whole, template = template)
   }, fields$columns, fields$units, fields$whole, fields$counts)
   fields[c("units", "whole", "counts", "checksum")] <- NULL
+  fields$traits <- plain_traits(length(fields$columns))
   replace(fields, "format", 2L)
 }
 
 # The C routines check the lengths and values of what they are given.
 mechanism_is_whole <- function(x) {
   d <- length(x$columns)
-  scales <- x[c("centre", "scale", "spread")]
   all(
     isTRUE(x$method %in% c("likelihood", "contrastive")), isTRUE(x$flow %in% names(core$map)),
     is.integer(x$format), is.character(x$columns), identical(names(x$blueprint), x$columns),
+    rlang::is_string(x$domain), is.character(x$unused), is.integer(x$domain_sizes),
+    vapply(x$traits[names(plain_traits(0L))], rlang::is_double, NA, n = d), is.list(x$traits),
+    is.null(x$within) || identical(dim(x$within), c(d, d)),
+    vapply(x[c("layers", "hidden", "diverged")], rlang::is_integer, NA, n = 1L),
+    is.integer(x$checkpoints), is.data.frame(x$history),
+    if (has_flow(x)) flow_is_whole(x) else length(x$chains) > 0L,
+    is.null(x$outcomes) && is.null(x$coding) && is.null(x$chains) || regressions_are_whole(x)
+  )
+}
+
+flow_is_whole <- function(x) {
+  scales <- x[c("centre", "scale", "spread")]
+  all(
     blueprint_types(x$blueprint) %in% c("numeric", "count"),
     vapply(x$blueprint, function(column) rlang::is_bool(column$whole), NA),
-    rlang::is_string(x$domain), is.character(x$unused), is.integer(x$domain_sizes),
-    vapply(scales, rlang::is_double, NA, n = d, finite = TRUE), x$scale > 0, x$spread > 0,
-    vapply(x[c("layers", "hidden", "diverged")], rlang::is_integer, NA, n = 1L),
-    is.integer(x$checkpoints), is.data.frame(x$history), length(x$members) > 0L,
+    vapply(scales, rlang::is_double, NA, n = length(x$columns), finite = TRUE),
+    x$scale > 0, x$spread > 0,
     vapply(x$members, function(member) {
       is.double(member$parameters) &&
         length(member$priors) == (x$method == "likelihood") * max(1L, length(x$checkpoints))
+    }, NA)
+  )
+}
+
+regressions_are_whole <- function(x) {
+  widths <- lengths(lapply(x$coding, `[[`, "scale"))
+  # The intercept, and with time the trend and a step between each pair of knots.
+  others <- 1L + length(x$periods$knots)
+  nodes <- c(x$outcomes[setdiff(seq_along(widths), fixed_columns(x))], unlist(x$chains, FALSE))
+  all(
+    lengths(x[c("coding", "outcomes")]) == length(x$columns), is.null(x$time) == (others == 1L),
+    vapply(nodes, function(node) {
+      shared <- lengths(lapply(node$fits, `[[`, "shared"))
+      length(shared) == widths[[node$column]] && all(shared == others + sum(widths[node$pillow]))
     }, NA)
   )
 }

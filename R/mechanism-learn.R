@@ -1,16 +1,24 @@
 #' Learn the mechanism that several domains share
 #'
-#' Mechanism transfer assumes that every domain (a country, a school, a firm) makes its rows by one
-#' invertible map from independent components, and that domains differ in how those components are
-#' distributed. `learn_mechanism()` estimates the map from source domains, as an ensemble of
-#' invertible networks. [augment_transfer()] then uses it to enlarge a few rows from a new domain.
+#' Learns from source domains (countries, schools, firms) what they share and how much they differ.
+#' [augment_transfer()] then enlarges a few rows from a new domain, [predict.mechanism()] predicts
+#' in it, and [tidy.mechanism()] gives every source's slopes. See
+#' `vignette("panels", package = "causalaug")`.
+#'
+#' Each column gets a regression on the others whose coefficients vary between domains. With `time`,
+#' domains also share an effect for each period, and their departures from the regression persist.
+#'
+#' If all columns are continuous and complete, and neither `time` nor `graph` is given, synthetic
+#' rows come from a *flow* instead. That takes every domain to make its rows by one invertible map,
+#' which may be nonlinear, from independent components whose distributions differ between domains.
+#' `method`, `flow` and the arguments about networks and training apply only to a flow.
 #'
 #' @section Methods:
-#' `"likelihood"` starts from the linear map that best decorrelates all domains at once, and bends
+#' `"likelihood"` starts from the linear map that best decorrelates all domains at once, and refines
 #' it by maximum likelihood, with each domain's means and variances profiled out. Each member of the
 #' ensemble holds out a fifth of the data, and stops when the loss there stops falling. The map
-#' stays linear unless bending is clearly better. The method also learns how much the domains depart
-#' from the shared map, so that a target may depart from it too.
+#' stays linear unless a nonlinear one is clearly better. The method also learns how much the
+#' domains depart from the shared map, so that a target may depart from it too.
 #'
 #' `"contrastive"` is the generalised contrastive learning of Teshima, Sato and Sugiyama (2020),
 #' with their settings as defaults. It has no rule for stopping: keep `checkpoints`, and choose
@@ -22,31 +30,34 @@
 #' | contrastive | 8 | 10 | 300 | 1 | 32 | 0.001 | 0.01 |
 #'
 #' @section Data:
-#' Columns must be numbers, counts or dates. Factors, text, logicals and two-valued columns are
-#' refused by name, since an invertible map cannot make discrete values. So are columns that are
-#' constant within domains, collinear, or derived from others. Use `columns` to leave them out. A
-#' time column in a plain data frame is a variable like any other unless you leave it out too.
+#' Columns may be numbers, counts, dates, logicals, factors or text, and come back in their own
+#' type. One that is constant within every domain, such as a school's sector, helps to predict the
+#' others. A positive column whose spread grows with its domain's level is modelled on a log scale.
+#' Columns that are constant or derived from others are refused by name, as are collinear ones in a
+#' flow: use `columns` to leave them out. At most 100 columns may enter.
 #'
-#' Each domain needs three rows or more, and the theory needs at least 2d + 1 domains for d columns.
-#' At most 100 columns may enter.
+#' A domain may have any number of rows, but only those with three or more train a flow, whose
+#' theory needs at least 2d + 1 domains for d columns. The contrastive method takes only continuous
+#' columns.
 #'
 #' @param data A data frame of rows from the source domains.
 #' @param domain A string: the column that says which domain a row is from. For a
-#'   [plm::pdata.frame()] it defaults to the first index, and the time index is left out.
+#'   [plm::pdata.frame()] it defaults to the first index.
 #' @param method A string: `"likelihood"` or `"contrastive"`.
 #' @param flow A string: the monotone map in each coupling layer. `"affine"` is the quickest;
-#'   `"sigmoidal"` and `"polynomial"` (a sum of squares) bend more in each layer.
+#'   `"sigmoidal"` and `"polynomial"` (a sum of squares) are more flexible.
 #' @param layers A whole number of coupling layers, up to 64. With 0 the likelihood's map is linear.
 #' @param hidden A whole number of hidden units in each coupling layer, up to 1024.
 #' @param epochs A whole number of passes over the data, which are then all run, on all rows.
 #' @param ensemble A whole number of networks to train, up to 100.
 #' @param threads A whole number of threads; see [causalaug_limits].
-#' @param columns A character vector of the columns that enter. By default, all but `domain` and
-#'   `weights`.
+#' @param columns A character vector of the columns that enter. By default, all but `domain`, `time`
+#'   and `weights`.
 #' @param weights A string: the name of a column of survey weights.
 #' @param types A named character vector that overrides inferred types, such as
 #'   `c(grade = "numeric")` for labelled codes.
-#' @param na_action A string: `"fail"` on missing values, or `"drop"` their rows.
+#' @param na_action A string: `"fail"` on missing values, `"drop"` their rows, or use what is
+#'   `"available"`: each regression then takes the rows that have its columns.
 #' @param checkpoints A vector of whole numbers: epochs at which to keep the networks, besides the
 #'   last. The contrastive method keeps every 20th by default.
 #' @param learning_rate,weight_decay Numbers: Adam's step size, and its L2 penalty. The
@@ -56,6 +67,11 @@
 #'   method's classifier.
 #' @param filter `TRUE` or `FALSE`: whether to fit a one-class support vector machine to the
 #'   sources, with which [augment_transfer()] drops unusual rows. Needs the e1071 package.
+#' @param time A string: the column that says which period a row is from, as numbers, dates or a
+#'   factor, with or without gaps. For a [plm::pdata.frame()] it defaults to the second index;
+#'   `FALSE` ignores that.
+#' @param graph Anything that [as_admg()] reads, or `NULL`. Its nodes are the columns, and each
+#'   depends only on those that the graph allows, within a domain and net of period effects.
 #' @return A [mechanism], which is a plain list that [saveRDS()] can keep.
 #' @references Teshima, T., Sato, I. and Sugiyama, M. (2020). Few-shot domain adaptation by causal
 #'   mechanism transfer. \doi{10.48550/arXiv.2002.03497}
@@ -63,31 +79,94 @@
 #' @export
 #' @examples
 #' sources <- gasoline[gasoline$country != "AUSTRIA", ]
+#' learn_mechanism(sources, domain = "country", time = "year")
+#'
 #' measures <- c("lgaspcar", "lincomep", "lrpmg", "lcarpcap")
-#' mechanism <- learn_mechanism(sources, domain = "country", columns = measures)
-#' mechanism
+#' learn_mechanism(sources, domain = "country", columns = measures)
 learn_mechanism <- function(data, domain = NULL, method = c("likelihood", "contrastive"),
                             flow = c("affine", "sigmoidal", "polynomial"), layers = NULL,
                             hidden = NULL, epochs = NULL, ensemble = NULL, threads = NULL,
                             columns = NULL, weights = NULL, types = NULL,
-                            na_action = c("fail", "drop"), checkpoints = NULL,
+                            na_action = c("fail", "drop", "available"), checkpoints = NULL,
                             learning_rate = NULL, weight_decay = NULL, batch_size = NULL,
-                            classifier_hidden = 10L, filter = FALSE) {
+                            classifier_hidden = 10L, filter = FALSE, time = NULL, graph = NULL) {
   call <- rlang::current_env()
   settings <- training_settings(rlang::arg_match(method), rlang::arg_match(flow), list(
     layers = layers, hidden = hidden, epochs = epochs, ensemble = ensemble, threads = threads,
     checkpoints = checkpoints, learning_rate = learning_rate, weight_decay = weight_decay,
     batch_size = batch_size, classifier_hidden = classifier_hidden
   ), call)
-  if (check_flag(filter)) rlang::check_installed("e1071", "to filter rows.")
-  sources <- read_sources(data, domain, columns, weights, types, rlang::arg_match(na_action), call)
+  settings$filter <- check_flag(filter)
+  if (filter) rlang::check_installed("e1071", "to filter rows.")
+  # The user's choices that only a flow can honour.
+  chosen <- names(which(c(
+    method = settings$method == "contrastive", flow = settings$flow != "affine", filter = filter,
+    layers = !is.null(layers) && layers > 0, epochs = !is.null(epochs), hidden = !is.null(hidden)
+  )))
+  given <- list(
+    domain = domain, time = time, columns = columns, weights = weights, types = types,
+    na_action = rlang::arg_match(na_action), graph = graph
+  )
+  if (is.null(time) && !length(chosen)) given$time <- index_time(data, domain, columns)
+  sources <- read_sources(data, given, call)
+  by_request <- c("time", "graph")[c(is.character(time), !is.null(graph))]
+  new_mechanism(learn_parts(sources, settings, chosen, by_request, call))
+}
+
+# A pdata.frame's second index, unless the user gave that column another part to play.
+index_time <- function(data, domain, columns) {
+  time <- names(panel_index(data))[2L]
+  if (length(time) && !time %in% c(domain, columns)) time
+}
+
+# With more columns a flow gets no regressions beside it, since they would take longer than it does.
+most_regressed <- 30L
+
+# The fields of a mechanism: a flow if the sources allow one, and regressions.
+learn_parts <- function(sources, settings, chosen, by_request, call) {
+  table <- sources$table
+  mechanism <- c(settings[c("method", "flow", "hidden", "checkpoints")], sources$description)
+  likelihood <- settings$method == "likelihood"
+  d <- length(mechanism$columns)
+  mechanism$traits <- if (likelihood) learn_traits(table, table$domains) else plain_traits(d)
+  mechanism$coding <- learn_coding(table, table$domains, mechanism$traits)
+  fixed <- fixed_columns(mechanism)
+  if (length(fixed) == d) {
+    refuse_columns(mechanism$columns, "are constant within every domain", call)
+  }
+  obstacle <- if (length(by_request)) {
+    sprintf("a flow cannot use `%s`", by_request[[1L]])
+  } else {
+    flow_obstacle(table, fixed)
+  }
+  if (length(obstacle) && length(chosen)) {
+    cli::cli_abort(call = call, c(
+      "Cannot train a flow: {obstacle}.",
+      i = "Leave out {.arg {chosen}} to get regressions that vary between domains instead."
+    ))
+  }
+  scaled <- replace(table, "values", list(to_model_scale(table$values, mechanism$traits)))
+  standard <- if (is.null(obstacle)) standardise_sources(scaled, call)
+  check_not_derived(table, fixed, call)
+  mechanism <- c(mechanism, learn_flow(standard, settings, call))
+  mechanism$within <- table_within(scaled)
+  with_chains <- !has_flow(mechanism) || !is.null(mechanism$time)
+  if (!likelihood || !with_chains && d > most_regressed) {
+    return(mechanism[names(mechanism) != "coding"])
+  }
+  c(mechanism, learn_nodes(mechanism, table, sources$graph, with_chains, call))
+}
+
+learn_flow <- function(sources, settings, call) {
+  if (is.null(sources)) {
+    return(list(layers = 0L, members = list(), history = data.frame(), diverged = 0L))
+  }
   check_network_size(settings, sources$panel, call)
   note_few_domains(sources$panel)
-  trained <- train_ensemble(sources, settings, call)
-  new_mechanism(c(
-    settings[c("method", "flow", "hidden", "checkpoints")], sources$description, trained,
-    list(support = if (filter) fit_support(sources$panel$values))
-  ))
+  c(
+    sources$description, train_ensemble(sources, settings, call),
+    list(support = if (settings$filter) fit_support(sources$panel$values))
+  )
 }
 
 training_defaults <- list(

@@ -1,6 +1,32 @@
 # Puts the sources on the scale that training needs.
 
-standardise_sources <- function(panel, description, call) {
+# Domains with fewer rows show too little of their spread to train a flow.
+fewest_flow_rows <- 3L
+
+# Why no flow can be learned from the table, or NULL if one can.
+flow_obstacle <- function(table, fixed) {
+  names <- names(table$blueprint)
+  discrete <- names[!vapply(table$blueprint, is_number, NA)]
+  sizes <- tabulate(table$domains)
+  large <- sizes >= fewest_flow_rows
+  if (length(discrete)) {
+    cli::format_inline("{.var {discrete}} {?is/are} not numeric but discrete")
+  } else if (length(fixed)) {
+    cli::format_inline("{.var {names[fixed]}} {?is/are} constant within every domain")
+  } else if (anyNA(table$values)) {
+    "some values are missing"
+  } else if (sum(large) < 2L || sum(sizes[large]) < 0.8 * sum(sizes)) {
+    sprintf("too many domains have fewer than %d rows", fewest_flow_rows)
+  }
+}
+
+# Returns the `panel`, a `whitening` of its pooled within-domain covariance, and the `description`
+# of its scales. The table's values are on the model's scale.
+standardise_sources <- function(table, call) {
+  kept <- tabulate(table$domains)[table$domains] >= fewest_flow_rows
+  weights <- table$weights[kept] / mean(table$weights[kept])
+  domains <- table$domains[kept]
+  panel <- new_panel(table$values[kept, , drop = FALSE], weights, match(domains, unique(domains)))
   n <- nrow(panel$values)
   centre <- colMeans(panel$values * panel$weights)
   values <- panel$values - rep(centre, each = n)
@@ -14,14 +40,22 @@ standardise_sources <- function(panel, description, call) {
   panel$weights <- signif(panel$weights, 9L)
   list(
     panel = panel, whitening = whiten_within(panel, call),
-    description = c(description, lapply(
-      list(centre = centre, scale = scale, spread = spread * scale), unname
-    ))
+    description = lapply(list(centre = centre, scale = scale, spread = spread * scale), unname)
   )
 }
 
 within_covariance <- function(x, panel) {
   crossprod(centre_within(x, panel) * sqrt(panel$weights)) / sum(panel$weights)
+}
+
+# The same from a table, in which a missing value counts as its domain's mean.
+table_within <- function(table) {
+  seen <- !is.na(table$values)
+  values <- replace(table$values, !seen, 0)
+  totals <- pmax(rowsum(seen * table$weights, table$domains), 1e-300)
+  means <- rowsum(values * table$weights, table$domains) / totals
+  centred <- (values - means[table$domains, , drop = FALSE]) * seen
+  unname(crossprod(centred * sqrt(table$weights)) / sum(table$weights))
 }
 
 whiten_within <- function(panel, call) {

@@ -1,37 +1,95 @@
-# From the user's source domains to a panel, refusing what a mechanism cannot take.
+# From the user's source domains to a table, refusing what a mechanism cannot take.
 
-# Returns the `panel`, a `whitening` of its pooled within-domain covariance, and the `description`
-# of the data that a mechanism keeps.
-read_sources <- function(data, domain, columns, weights, types, na_action, call) {
-  index <- panel_index(data)
+# `given` has the user's `domain`, `time`, `columns`, `weights`, `types`, `na_action` and `graph`.
+# Returns the `table`, whose rows have `domains` and perhaps `times`; the `graph`; and the
+# `description` of the data that a mechanism keeps.
+read_sources <- function(data, given, call) {
+  index <- names(panel_index(data))
   data <- with_index(data, call)
-  domain <- check_domain(domain %||% names(index)[1L], names(data), call)
-  if (!is.null(columns) && !is.character(columns)) {
-    abort_argument(columns, "a character vector of column names", "columns", call)
-  }
-  columns <- setdiff(columns %||% setdiff(names(data), c(weights, names(index))), domain)
+  domain <- check_domain(given$domain %||% index[1L], names(data), call)
+  time <- check_time(given$time, domain, names(data), call)
+  graph <- read_mechanism_graph(given$graph, names(data), c(domain, time), call)
+  columns <- choose_source_columns(
+    given, graph, setdiff(names(data), c(given$weights, index)), call
+  )
+  columns <- setdiff(columns, c(domain, time))
   check_column_count(columns, call)
-  rows <- read_domains(data, domain, na_action, call)
-  table <- prepare_table(rows$data, columns, weights, types, na_action, call)
+  if (!is.null(time)) data <- drop_unkeyed(data, time, given$na_action, call)
+  rows <- read_domains(data, domain, given$na_action, call)
+  table <- prepare_table(rows$data, columns, given$weights, given$types, given$na_action, call)
   labels <- factor(rows$labels[table$rows])
-  check_domain_sizes(labels, domain, call)
-  check_continuous(table, call)
+  check_domain_count(labels, domain, call)
+  types <- blueprint_types(table$blueprint)
+  refuse_columns(names(types)[types == "constant"], "{?is/are} constant", call)
+  table$domains <- as.integer(labels)
   description <- list(
     domain = domain, domain_sizes = c(table(labels)), columns = colnames(table$values),
-    unused = setdiff(names(data), c(columns, domain)),
-    blueprint = table$blueprint
+    unused = setdiff(names(data), c(columns, domain, time)), blueprint = table$blueprint
   )
-  sources <- standardise_sources(merged_panel(table, as.integer(labels)), description, call)
-  check_not_derived(table, call)
-  sources
+  if (!is.null(time)) {
+    periods <- slice_column(read_key(rows$data, time, call, ordered = TRUE), table$rows)
+    description$time <- time
+    description$periods <- learn_periods(periods, table$domains, time, call)
+    table$times <- period_times(periods, description$periods, time, call)
+  }
+  list(table = merge_source_copies(table), graph = graph, description = description)
+}
+
+merge_source_copies <- function(table) {
+  keys <- cbind(table$domains, table$times)
+  table$values <- cbind(keys, table$values)
+  table <- merge_copied_rows(table)
+  table$domains <- as.integer(table$values[, 1L])
+  if (ncol(keys) > 1L) table$times <- table$values[, 2L]
+  table$values <- table$values[, -seq_len(ncol(keys)), drop = FALSE]
+  table
 }
 
 # A plain data frame that holds a pdata.frame's index even if that was dropped from its columns.
-with_index <- function(data, call) {
+with_index <- function(data, call, arg = "data") {
   index <- panel_index(data)
-  data <- plain_frame(data, call)
+  data <- plain_frame(data, call, arg)
   for (name in setdiff(names(index), names(data))) data[[name]] <- index[[name]]
   data
+}
+
+check_time <- function(time, domain, available, call) {
+  if (is.null(time) || isFALSE(time)) {
+    return(NULL)
+  }
+  check_present(check_string(time, call = call), available, call)
+  if (time == domain) cli::cli_abort("{.var {time}} cannot be both domain and time.", call = call)
+  time
+}
+
+# Every column already depends on the domain and the period, so their nodes would add nothing.
+read_mechanism_graph <- function(graph, available, keys, call) {
+  if (is.null(graph)) {
+    return(NULL)
+  }
+  graphs <- resolve_graphs(graph, available, call)
+  if (length(graphs) > 1L) {
+    cli::cli_abort("{.arg graph} must be one graph, not a list of {length(graphs)}.", call = call)
+  }
+  named <- intersect(keys, graphs[[1L]]$nodes)
+  if (length(named)) {
+    cli::cli_abort(call = call, c(
+      "{.arg graph} must not name {.var {named}}.",
+      i = "Every column is already taken to depend on the domain and the period."
+    ))
+  }
+  graphs[[1L]]
+}
+
+choose_source_columns <- function(given, graph, available, call) {
+  columns <- given$columns
+  if (!is.null(columns) && !is.character(columns)) {
+    abort_argument(columns, "a character vector of column names", "columns", call)
+  }
+  if (!is.null(columns) && !is.null(graph)) {
+    cli::cli_abort("Give {.arg columns} or {.arg graph}, whose nodes are the columns.", call = call)
+  }
+  columns %||% graph$nodes %||% available
 }
 
 check_domain <- function(domain, available, call) {
@@ -56,19 +114,26 @@ check_column_count <- function(columns, call) {
   }
 }
 
+# Leaves out the rows that have no value in the domain or time column, if `na_action` allows.
+drop_unkeyed <- function(data, name, na_action, call) {
+  absent <- is.na(bare_values(accept_column(.subset2(data, name), name, call)))
+  if (!any(absent)) {
+    return(data)
+  }
+  read_key(data, name, call)
+  empty <- is_empty_row(data)
+  counted <- rlang::set_names(list(absent & !empty), name)
+  action <- if (na_action == "fail") "fail" else "drop"
+  kept <- !(empty | rows_to_drop(counted, length(absent) - sum(empty), action, call))
+  keep_copy_marks(take_rows(data, which(kept)), data, kept)
+}
+
 # The domain of each row of `data` that has one. Domains are numbered as they first appear, so
 # results depend on neither their labels nor the locale.
 read_domains <- function(data, domain, na_action, call) {
+  data <- drop_unkeyed(data, domain, na_action, call)
   column <- read_key(data, domain, call)
   values <- bare_values(column)
-  empty <- if (anyNA(values)) is_empty_row(data) else FALSE
-  absent <- rlang::set_names(list(is.na(values) & !empty), domain)
-  dropped <- empty | rows_to_drop(absent, length(values) - sum(empty), na_action, call)
-  if (any(dropped)) {
-    kept <- new_frame(lapply(data, slice_column, !dropped), sum(!dropped))
-    data <- keep_copy_marks(kept, data, !dropped)
-    values <- values[!dropped]
-  }
   distinct <- unique(values)
   text <- if (is.factor(column)) levels(column)[distinct] else as.character(distinct)
   if (inherits(column, c("Date", "POSIXct"))) text <- format(restore_column(distinct, column))
@@ -76,36 +141,24 @@ read_domains <- function(data, domain, na_action, call) {
   list(data = data, labels = labels)
 }
 
-check_domain_sizes <- function(labels, domain, call) {
+check_domain_count <- function(labels, domain, call) {
   if (nlevels(labels) < 2L) {
     cli::cli_abort(
       "{.var {domain}} holds only one domain; a mechanism needs at least two.",
       call = call
     )
   }
-  small <- levels(labels)[tabulate(labels) < 3L]
-  if (length(small)) {
-    cli::cli_abort(c(
-      "{cli::qty(length(small))}Domain{?s} {.val {utils::head(small, 10L)}} {?has/have} too few
-       rows: each needs at least 3.",
-      i = if (length(small) > 10L) "So do {length(small) - 10L} more."
-    ), call = call)
+  if (nlevels(labels) == length(labels)) {
+    cli::cli_abort("Every domain of {.var {domain}} has only one row.", call = call)
   }
 }
 
-check_continuous <- function(table, call) {
-  types <- blueprint_types(table$blueprint)
-  refuse_columns(names(types)[types == "constant"], "{?is/are} constant", call)
-  refuse_columns(
-    names(types)[!types %in% c("numeric", "count")],
-    "{?is/are} not numeric but discrete, and a mechanism can only make continuous values", call
-  )
-}
-
-# Rows on a curve or surface have no invertible map to as many independent components.
-check_not_derived <- function(table, call) {
-  table <- merge_copied_rows(table)
-  order <- seq_len(ncol(table$values)) - 1L
+# Rows on a curve or surface have no invertible map to as many independent components, and no noise
+# for a regression. A column that is fixed within domains may well follow from another.
+check_not_derived <- function(table, fixed, call) {
+  moving <- setdiff(seq_along(table$blueprint), fixed)
+  table <- list(values = table$values[, moving, drop = FALSE], blueprint = table$blueprint[moving])
+  order <- seq_along(moving) - 1L
   for (rule in c(find_derived(table, order), find_derived(table, rev(order)))) {
     names <- colnames(table$values)
     sources <- escape_braces(toString(sprintf("`%s`", names[rule$sources + 1L])))

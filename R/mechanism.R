@@ -6,69 +6,28 @@
 #'
 #' These elements are there to be read:
 #'
-#' * `method`, `flow`, `layers`, `hidden`, `checkpoints`: the settings. `layers` is 0 if the map
-#'   stayed linear; the members are then all the same.
-#' * `columns`, `domain`, `domain_sizes`: the names of the columns that entered, that of the domain
-#'   column, and the rows in each source domain.
+#' * `columns`, `domain`, `time`, `domain_sizes`: the names of the columns that entered, those of
+#'   the domain and time columns, and the rows in each source domain.
+#' * `method`, `flow`, `layers`, `hidden`, `checkpoints`: the flow's settings. `layers` is 0 if the
+#'   map stayed linear, or if there is no flow.
 #' * `history`: a data frame with each `member`'s training `loss` and `held_out_loss` by `epoch`.
 #'   A loss that was not measured is `NA`.
 #' * `diverged`: how many members were set aside.
 #'
 #' @param x,object A `mechanism`.
+#' @param outcome A character vector: the columns whose slopes to give. By default, all.
 #' @param ... Not used.
-#' @return `print()` returns `x` invisibly. `summary()` returns a list with `members`, a data frame
-#'   of the epoch that each member kept and its
-#'   losses then; and `loadings`, a matrix that says by how many standard deviations each column
-#'   moves for a unit step in each of the first member's components, at the sources' mean.
+#' @return `print()` returns `x` invisibly. `summary()` returns a list with the shared `slopes` of
+#'   [tidy.mechanism()]. For a flow it has `members`, a data frame of the epoch that each member
+#'   kept and its losses then; and `loadings`, a matrix that says by how many standard deviations
+#'   each column moves for a unit step in each of the first member's components, at the sources'
+#'   mean.
 #' @name mechanism
 #' @examples
 #' measures <- c("lgaspcar", "lincomep", "lrpmg", "lcarpcap")
 #' mechanism <- learn_mechanism(gasoline, "country", columns = measures, ensemble = 2)
 #' summary(mechanism)
 NULL
-
-flow_shape <- function(mechanism) {
-  list(
-    columns = length(mechanism$centre), layers = mechanism$layers, hidden = mechanism$hidden,
-    map = core$map[[mechanism$flow]], glow = mechanism$method == "contrastive"
-  )
-}
-
-checkpoint_count <- function(mechanism) {
-  max(1L, length(mechanism$checkpoints))
-}
-
-# The position among the checkpoints of the user's `epoch`.
-find_checkpoint <- function(mechanism, epoch, call = caller_env()) {
-  if (is.null(epoch)) {
-    return(checkpoint_count(mechanism))
-  }
-  position <- match(check_count(epoch, call = call), mechanism$checkpoints)
-  if (is.na(position)) {
-    kept <- as.character(mechanism$checkpoints)
-    cli::cli_abort(c(
-      "The mechanism has no checkpoint at {.arg epoch} {epoch}.",
-      i = if (length(kept)) "It has {kept}." else "It chose its own epoch, and kept no others."
-    ), call = call)
-  }
-  position
-}
-
-# One member at one checkpoint, as the C routines take it.
-member_flow <- function(mechanism, member, checkpoint, with_prior = FALSE) {
-  size <- length(member$parameters) %/% checkpoint_count(mechanism)
-  list(
-    shape = flow_shape(mechanism),
-    parameters = member$parameters[(checkpoint - 1L) * size + seq_len(size)],
-    centre = mechanism$centre, scale = mechanism$scale,
-    prior = if (with_prior) member$priors[[checkpoint]]
-  )
-}
-
-choose_flow <- function(mechanism, member, epoch, call = caller_env()) {
-  member <- check_count(member, max = length(mechanism$members), call = call)
-  member_flow(mechanism, mechanism$members[[member]], find_checkpoint(mechanism, epoch, call))
-}
 
 #' @rdname mechanism
 #' @export
@@ -79,22 +38,41 @@ print.mechanism <- function(x, ...) {
 
 describe_mechanism <- function(mechanism) {
   sizes <- mechanism$domain_sizes
-  epochs <- mechanism$checkpoints
+  periods <- as.character(mechanism$periods$values)
+  list_columns <- function(label, j) if (length(j)) paste(label, toString(mechanism$columns[j]))
   strwrap(exdent = 4L, c(
     sprintf("A mechanism learned by the %s method", mechanism$method),
     paste("Columns:", toString(mechanism$columns)),
+    list_columns("On a log scale:", logged_columns(mechanism$traits)),
+    list_columns("Constant within domains:", fixed_columns(mechanism)),
     sprintf(
       "Sources: %s rows in %s domains of %s, with %s rows each",
       format_count(sum(sizes)), format_count(length(sizes)), mechanism$domain,
       paste(format_count(unique(range(sizes))), collapse = " to ")
     ),
+    if (length(periods)) {
+      sprintf(
+        "Time: %s periods of %s, from %s to %s",
+        format_count(length(periods)), mechanism$time, periods[[1L]], periods[[length(periods)]]
+      )
+    },
+    if (length(mechanism$chains)) "Rows come from regressions that vary between domains",
+    if (has_flow(mechanism)) describe_flow(mechanism)
+  ))
+}
+
+describe_flow <- function(mechanism) {
+  epochs <- mechanism$checkpoints
+  c(
     if (mechanism$layers > 0L) {
       sprintf(
         "Flow: %s, with %d coupling layers of %d hidden units",
         mechanism$flow, mechanism$layers, mechanism$hidden
       )
     } else {
-      paste0("Flow: linear", if (anyNA(mechanism$history$loss)) ", since bending did not pay")
+      paste0(
+        "Flow: linear", if (anyNA(mechanism$history$loss)) ", since a nonlinear one did no better"
+      )
     },
     paste0(
       "Members: ", length(mechanism$members),
@@ -102,22 +80,25 @@ describe_mechanism <- function(mechanism) {
     ),
     if (length(epochs)) paste("Epochs kept:", toString(epochs, width = 120L)),
     if (!is.null(mechanism$support)) "Filter: a one-class support vector machine"
-  ))
+  )
 }
 
 #' @rdname mechanism
 #' @export
-summary.mechanism <- function(object, ...) {
+summary.mechanism <- function(object, outcome = NULL, ...) {
   mechanism <- validate_mechanism(object)
-  members <- data.frame(
-    member = seq_along(mechanism$members),
-    epoch = vapply(mechanism$members, `[[`, 0, "epoch")
-  )
-  structure(class = "summary_mechanism", list(
-    description = describe_mechanism(mechanism),
-    members = merge(members, mechanism$history, all.x = TRUE),
-    loadings = central_loadings(mechanism)
-  ))
+  result <- list(description = describe_mechanism(mechanism))
+  if (length(mechanism$outcomes)) {
+    result$slopes <- list_slopes(mechanism, outcome, FALSE, 0.95, environment())
+  }
+  if (has_flow(mechanism)) {
+    members <- data.frame(
+      member = seq_along(mechanism$members), epoch = vapply(mechanism$members, `[[`, 0, "epoch")
+    )
+    result$members <- merge(members, mechanism$history, all.x = TRUE)
+    result$loadings <- central_loadings(mechanism)
+  }
+  structure(result, class = "summary_mechanism")
 }
 
 central_loadings <- function(mechanism) {
@@ -132,9 +113,18 @@ central_loadings <- function(mechanism) {
 
 #' @export
 print.summary_mechanism <- function(x, ...) {
-  writeLines(c(x$description, ""))
-  print(x$members, digits = 3L, row.names = FALSE)
-  writeLines(c("", "Loadings of the first member, in standard deviations of each column:"))
-  print(round(x$loadings, 3L))
+  writeLines(x$description)
+  if (!is.null(x$slopes)) {
+    writeLines(c("", "Shared slopes, and their spread between domains:"))
+    shown <- x$slopes[c("outcome", "term", "estimate", "std.error", "spread")]
+    print(utils::head(shown, 30L), digits = 3L, row.names = FALSE)
+    if (nrow(shown) > 30L) writeLines(sprintf("And %d more: see tidy().", nrow(shown) - 30L))
+  }
+  if (!is.null(x$members)) {
+    writeLines("")
+    print(x$members, digits = 3L, row.names = FALSE)
+    writeLines(c("", "Loadings of the first member, in standard deviations of each column:"))
+    print(round(x$loadings, 3L))
+  }
   invisible(x)
 }

@@ -4,7 +4,51 @@ plot.mechanism <- function(x, data = NULL, ...) draw_plot(x, data = data)
 
 #' @rawNamespace S3method(ggplot2::autoplot, mechanism)
 autoplot.mechanism <- function(object, data = NULL, ...) { # nolint: object_name_linter.
-  if (is.null(data)) plot_training(object) else plot_components(object, data)
+  if (!is.null(data)) {
+    return(plot_components(object, data))
+  }
+  if (has_flow(validate_mechanism(object))) plot_training(object) else plot_slopes(object)
+}
+
+# Each domain's slopes in the regression of the first column that has one.
+plot_slopes <- function(mechanism) {
+  slopes <- tidy(mechanism, effects = "domains")
+  slopes <- slopes[slopes$outcome == slopes$outcome[1L], ]
+  slopes$domain <- factor(slopes$domain, rev(unique(slopes$domain)))
+  ggplot2::ggplot(slopes, ggplot2::aes(.data$estimate, .data$domain)) +
+    ggplot2::geom_vline(xintercept = 0, colour = "grey50") +
+    ggplot2::geom_pointrange(ggplot2::aes(xmin = .data$conf.low, xmax = .data$conf.high),
+      colour = plot_colours[["real"]], size = 0.2
+    ) +
+    ggplot2::facet_wrap("term", scales = "free_x") +
+    ggplot2::labs(
+      x = paste("Slope of", slopes$outcome[1L], "(95% interval)"), y = mechanism$domain
+    ) +
+    plot_theme()
+}
+
+#' @rdname cv_transfer
+#' @export
+plot.cv_transfer <- function(x, ...) draw_plot(x)
+
+#' @rawNamespace S3method(ggplot2::autoplot, cv_transfer)
+autoplot.cv_transfer <- function(object, ...) { # nolint: object_name_linter.
+  results <- object$results[-1L, ]
+  results$method <- factor(results$method, rev(results$method))
+  ratios <- object$losses[, -1L, drop = FALSE] / object$losses[, 1L]
+  domains <- stats::na.omit(data.frame(method = results$method[col(ratios)], ratio = c(ratios)))
+  ggplot2::ggplot(results, ggplot2::aes(.data$ratio, .data$method)) +
+    ggplot2::geom_vline(xintercept = 1, colour = "grey50") +
+    ggplot2::geom_point(data = domains, colour = "grey60", shape = 124L, size = 3) +
+    ggplot2::geom_pointrange(ggplot2::aes(xmin = .data$conf.low, xmax = .data$conf.high),
+      colour = plot_colours[["real"]]
+    ) +
+    ggplot2::scale_x_log10() +
+    ggplot2::labs(
+      x = "Loss over that of transfer (below 1 is better)", y = NULL,
+      caption = "A tick for each domain, and their geometric mean with its 95% interval."
+    ) +
+    plot_theme()
 }
 
 plot_training <- function(mechanism, call = caller_env()) {

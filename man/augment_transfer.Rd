@@ -14,22 +14,25 @@ augment_transfer(
   filter = NULL,
   threads = NULL,
   weights = NULL,
-  na_action = c("fail", "drop"),
-  replicate = NULL
+  na_action = c("fail", "drop", "available"),
+  replicate = NULL,
+  at = NULL
 )
 }
 \arguments{
-\item{data}{A data frame of at least two rows from one domain, with the mechanism's columns in
-any order. The domain column is kept if it is there, and other columns are left out.}
+\item{data}{A data frame of rows from one domain, with the mechanism's columns in any order. The
+domain and time columns are kept, and other columns are left out. Regressions need no row, a
+flow one, and the published method two. Rows with missing values are never returned.}
 
 \item{mechanism}{A \link{mechanism} from \code{\link[=learn_mechanism]{learn_mechanism()}}.}
 
-\item{size}{A whole number of synthetic rows. By default, all combinations if there are at most
-5,000, repeated up to 1,000 rows or more when smoothing and for each member when not.
-Otherwise 25 for each real row, from 4,000 to 100,000.}
+\item{size}{A whole number of synthetic rows. The default is about 25 for each real row, from
+4,000 to 100,000. A flow with at most 5,000 combinations uses them all, repeated up to 1,000
+rows or more when smoothing and for each member when not.}
 
 \item{lambda}{A number from 0 to 1: the synthetic rows' share of the weight. Smoothed rows
-already reflect the real ones, so their default is 750 / (750 + n). Otherwise it is 0.5.}
+already reflect the real ones, so their default is 750 / (750 + n), times the probability that
+the real rows have no curve or interaction that the synthetic ones lack. Otherwise it is 0.5.}
 
 \item{smooth}{\code{TRUE} or \code{FALSE}. By default \code{TRUE} for a mechanism learned by likelihood; the
 contrastive method cannot smooth.}
@@ -43,35 +46,40 @@ support vector machine rejects. By default \code{TRUE} if the mechanism was lear
 
 \item{weights}{A string: the name of a column of survey weights.}
 
-\item{na_action}{A string: \code{"fail"} on missing values, or \code{"drop"} their rows.}
+\item{na_action}{A string: \code{"fail"} on missing values, \code{"drop"} their rows, or use what is
+\code{"available"}: each regression then takes the rows that have its columns.}
 
 \item{replicate}{\code{TRUE} or \code{FALSE}: whether \code{data} is a bootstrap sample. The pull toward the
 sources is then drawn from what they allow, so that replicates show its error. By default
 \code{TRUE} for the samples of \code{\link[=boot_augmented]{boot_augmented()}}.}
+
+\item{at}{A vector of the periods that the synthetic rows stand for, in equal shares. They may
+lie beyond the sources' last. By default, all those of the sources and the target.}
 }
 \value{
-An \link{augmented} data frame: the real rows, then the synthetic rows, with \code{.weight}.
+An \link{augmented} data frame: the real rows, then the synthetic rows, with \code{.weight}. With
+no real row, a plain data frame whose weights sum to one.
 }
 \description{
-Maps the rows of one target domain to independent components, combines each row's components
-with those of the others, and maps the combinations back to new rows. The members of the
-ensemble take equal shares of the new rows.
+Makes synthetic rows for one target domain, from its few real rows and what the sources share.
+The rows are pulled toward the sources only as far as they leave room for it: a target that
+plainly differs keeps its own slopes, and \code{print()} says how far the pull went. A column that is
+constant in the target gets the sources' slopes. Whole numbers stay whole, and positive columns,
+shares and percentages stay within their bounds.
 }
 \details{
-A handful of rows says little about a distribution, so by default the combinations are also
-smoothed. Their mean and covariance become those expected of the target, given its rows and how
-the sources differ from one another, and they get noise that fades as the target grows. A
-row that lands more than five standard deviations out is replaced by a real one. With
-\code{smooth = FALSE} they are left exactly as they are, which is the published method.
+A mechanism with time, a graph or discrete columns draws each column in turn from its regression,
+adapted to the target. With time, the rows stand for the periods \code{at}.
 
-With n rows and d columns there are n^d combinations. All are used if \code{size} allows, each as
-often as the others to within one; otherwise they are sampled. Whole numbers stay whole, and
-counts do not fall below zero.
+A flow maps the target's rows to independent components, combines each row's components with
+those of the others, and maps the combinations back. With n rows and d columns there are n^d
+combinations, which are sampled if \code{size} is less. By default they are also smoothed: their mean
+and covariance become those expected of the target, and they get noise that fades as the target
+grows. With \code{smooth = FALSE} they are left exactly as they are, which is the published method.
 }
 \examples{
-panel <- gasoline[c("country", "lgaspcar", "lincomep", "lrpmg", "lcarpcap")]
-mechanism <- learn_mechanism(panel[panel$country != "AUSTRIA", ], domain = "country")
-rows <- augment_transfer(panel[c(1, 4, 8, 11, 15, 19), ], mechanism)
+mechanism <- learn_mechanism(gasoline[gasoline$country != "AUSTRIA", ], "country", time = "year")
+rows <- augment_transfer(gasoline[1:6, ], mechanism, at = 1966:1978)
 lm(lgaspcar ~ lincomep + lrpmg + lcarpcap, rows, weights = .weight)
 }
 \seealso{

@@ -32,7 +32,8 @@ the first is the one that fits the sources best.}
 
 \item{weights}{A string: the name of a column of survey weights.}
 
-\item{na_action}{A string: \code{"fail"} on missing values, or \code{"drop"} their rows.}
+\item{na_action}{A string: \code{"fail"} on missing values, \code{"drop"} their rows, or use what is
+\code{"available"}: each regression then takes the rows that have its columns.}
 
 \item{x}{A result of \code{check_mechanism()}.}
 
@@ -53,7 +54,7 @@ Each component is replaced by a linear and a quadratic function of its ranks wit
 The test sums the squared correlations of these between every pair of components, so it sees
 monotone and U-shaped relations and changes of spread (Kallenberg and Ledwina 1999).
 
-A learned bend is never exact, so with hundreds of rows a domain may be flagged for dependence
+A nonlinear map is never exact, so with hundreds of rows a domain may be flagged for dependence
 too slight to matter: read \code{dependence} as well as the p-value. The test takes rows to be
 independent, and smooth time series raise false alarms. It flatters the rows that the mechanism
 was learned from, and has next to no power on a handful of rows. Where dependence is large,

@@ -17,25 +17,27 @@ learn_mechanism(
   columns = NULL,
   weights = NULL,
   types = NULL,
-  na_action = c("fail", "drop"),
+  na_action = c("fail", "drop", "available"),
   checkpoints = NULL,
   learning_rate = NULL,
   weight_decay = NULL,
   batch_size = NULL,
   classifier_hidden = 10L,
-  filter = FALSE
+  filter = FALSE,
+  time = NULL,
+  graph = NULL
 )
 }
 \arguments{
 \item{data}{A data frame of rows from the source domains.}
 
 \item{domain}{A string: the column that says which domain a row is from. For a
-\code{\link[plm:pdata.frame]{plm::pdata.frame()}} it defaults to the first index, and the time index is left out.}
+\code{\link[plm:pdata.frame]{plm::pdata.frame()}} it defaults to the first index.}
 
 \item{method}{A string: \code{"likelihood"} or \code{"contrastive"}.}
 
 \item{flow}{A string: the monotone map in each coupling layer. \code{"affine"} is the quickest;
-\code{"sigmoidal"} and \code{"polynomial"} (a sum of squares) bend more in each layer.}
+\code{"sigmoidal"} and \code{"polynomial"} (a sum of squares) are more flexible.}
 
 \item{layers}{A whole number of coupling layers, up to 64. With 0 the likelihood's map is linear.}
 
@@ -47,15 +49,16 @@ learn_mechanism(
 
 \item{threads}{A whole number of threads; see \link{causalaug_limits}.}
 
-\item{columns}{A character vector of the columns that enter. By default, all but \code{domain} and
-\code{weights}.}
+\item{columns}{A character vector of the columns that enter. By default, all but \code{domain}, \code{time}
+and \code{weights}.}
 
 \item{weights}{A string: the name of a column of survey weights.}
 
 \item{types}{A named character vector that overrides inferred types, such as
 \code{c(grade = "numeric")} for labelled codes.}
 
-\item{na_action}{A string: \code{"fail"} on missing values, or \code{"drop"} their rows.}
+\item{na_action}{A string: \code{"fail"} on missing values, \code{"drop"} their rows, or use what is
+\code{"available"}: each regression then takes the rows that have its columns.}
 
 \item{checkpoints}{A vector of whole numbers: epochs at which to keep the networks, besides the
 last. The contrastive method keeps every 20th by default.}
@@ -70,23 +73,39 @@ method's classifier.}
 
 \item{filter}{\code{TRUE} or \code{FALSE}: whether to fit a one-class support vector machine to the
 sources, with which \code{\link[=augment_transfer]{augment_transfer()}} drops unusual rows. Needs the e1071 package.}
+
+\item{time}{A string: the column that says which period a row is from, as numbers, dates or a
+factor, with or without gaps. For a \code{\link[plm:pdata.frame]{plm::pdata.frame()}} it defaults to the second index;
+\code{FALSE} ignores that.}
+
+\item{graph}{Anything that \code{\link[=as_admg]{as_admg()}} reads, or \code{NULL}. Its nodes are the columns, and each
+depends only on those that the graph allows, within a domain and net of period effects.}
 }
 \value{
 A \link{mechanism}, which is a plain list that \code{\link[=saveRDS]{saveRDS()}} can keep.
 }
 \description{
-Mechanism transfer assumes that every domain (a country, a school, a firm) makes its rows by one
-invertible map from independent components, and that domains differ in how those components are
-distributed. \code{learn_mechanism()} estimates the map from source domains, as an ensemble of
-invertible networks. \code{\link[=augment_transfer]{augment_transfer()}} then uses it to enlarge a few rows from a new domain.
+Learns from source domains (countries, schools, firms) what they share and how much they differ.
+\code{\link[=augment_transfer]{augment_transfer()}} then enlarges a few rows from a new domain, \code{\link[=predict.mechanism]{predict.mechanism()}} predicts
+in it, and \code{\link[=tidy.mechanism]{tidy.mechanism()}} gives every source's slopes. See
+\code{vignette("panels", package = "causalaug")}.
+}
+\details{
+Each column gets a regression on the others whose coefficients vary between domains. With \code{time},
+domains also share an effect for each period, and their departures from the regression persist.
+
+If all columns are continuous and complete, and neither \code{time} nor \code{graph} is given, synthetic
+rows come from a \emph{flow} instead. That takes every domain to make its rows by one invertible map,
+which may be nonlinear, from independent components whose distributions differ between domains.
+\code{method}, \code{flow} and the arguments about networks and training apply only to a flow.
 }
 \section{Methods}{
 
-\code{"likelihood"} starts from the linear map that best decorrelates all domains at once, and bends
+\code{"likelihood"} starts from the linear map that best decorrelates all domains at once, and refines
 it by maximum likelihood, with each domain's means and variances profiled out. Each member of the
 ensemble holds out a fifth of the data, and stops when the loss there stops falling. The map
-stays linear unless bending is clearly better. The method also learns how much the domains depart
-from the shared map, so that a target may depart from it too.
+stays linear unless a nonlinear one is clearly better. The method also learns how much the
+domains depart from the shared map, so that a target may depart from it too.
 
 \code{"contrastive"} is the generalised contrastive learning of Teshima, Sato and Sugiyama (2020),
 with their settings as defaults. It has no rule for stopping: keep \code{checkpoints}, and choose
@@ -99,20 +118,23 @@ among them with the \code{epoch} argument of \code{\link[=augment_transfer]{augm
 
 \section{Data}{
 
-Columns must be numbers, counts or dates. Factors, text, logicals and two-valued columns are
-refused by name, since an invertible map cannot make discrete values. So are columns that are
-constant within domains, collinear, or derived from others. Use \code{columns} to leave them out. A
-time column in a plain data frame is a variable like any other unless you leave it out too.
+Columns may be numbers, counts, dates, logicals, factors or text, and come back in their own
+type. One that is constant within every domain, such as a school's sector, helps to predict the
+others. A positive column whose spread grows with its domain's level is modelled on a log scale.
+Columns that are constant or derived from others are refused by name, as are collinear ones in a
+flow: use \code{columns} to leave them out. At most 100 columns may enter.
 
-Each domain needs three rows or more, and the theory needs at least 2d + 1 domains for d columns.
-At most 100 columns may enter.
+A domain may have any number of rows, but only those with three or more train a flow, whose
+theory needs at least 2d + 1 domains for d columns. The contrastive method takes only continuous
+columns.
 }
 
 \examples{
 sources <- gasoline[gasoline$country != "AUSTRIA", ]
+learn_mechanism(sources, domain = "country", time = "year")
+
 measures <- c("lgaspcar", "lincomep", "lrpmg", "lcarpcap")
-mechanism <- learn_mechanism(sources, domain = "country", columns = measures)
-mechanism
+learn_mechanism(sources, domain = "country", columns = measures)
 }
 \references{
 Teshima, T., Sato, I. and Sugiyama, M. (2020). Few-shot domain adaptation by causal

@@ -8,18 +8,21 @@
 \usage{
 \method{print}{mechanism}(x, ...)
 
-\method{summary}{mechanism}(object, ...)
+\method{summary}{mechanism}(object, outcome = NULL, ...)
 }
 \arguments{
 \item{x, object}{A \code{mechanism}.}
 
 \item{...}{Not used.}
+
+\item{outcome}{A character vector: the columns whose slopes to give. By default, all.}
 }
 \value{
-\code{print()} returns \code{x} invisibly. \code{summary()} returns a list with \code{members}, a data frame
-of the epoch that each member kept and its
-losses then; and \code{loadings}, a matrix that says by how many standard deviations each column
-moves for a unit step in each of the first member's components, at the sources' mean.
+\code{print()} returns \code{x} invisibly. \code{summary()} returns a list with the shared \code{slopes} of
+\code{\link[=tidy.mechanism]{tidy.mechanism()}}. For a flow it has \code{members}, a data frame of the epoch that each member
+kept and its losses then; and \code{loadings}, a matrix that says by how many standard deviations
+each column moves for a unit step in each of the first member's components, at the sources'
+mean.
 }
 \description{
 \code{\link[=learn_mechanism]{learn_mechanism()}} returns a plain list of class \code{mechanism}. It holds no source rows, except
@@ -29,10 +32,10 @@ whose parts no longer fit together is refused.
 \details{
 These elements are there to be read:
 \itemize{
-\item \code{method}, \code{flow}, \code{layers}, \code{hidden}, \code{checkpoints}: the settings. \code{layers} is 0 if the map
-stayed linear; the members are then all the same.
-\item \code{columns}, \code{domain}, \code{domain_sizes}: the names of the columns that entered, that of the domain
-column, and the rows in each source domain.
+\item \code{columns}, \code{domain}, \code{time}, \code{domain_sizes}: the names of the columns that entered, those of
+the domain and time columns, and the rows in each source domain.
+\item \code{method}, \code{flow}, \code{layers}, \code{hidden}, \code{checkpoints}: the flow's settings. \code{layers} is 0 if the
+map stayed linear, or if there is no flow.
 \item \code{history}: a data frame with each \code{member}'s training \code{loss} and \code{held_out_loss} by \code{epoch}.
 A loss that was not measured is \code{NA}.
 \item \code{diverged}: how many members were set aside.

@@ -57,8 +57,11 @@ static const R_CallMethodDef routines[] = {
     ROUTINE(flow_objective, 3),
     ROUTINE(to_components, 4),
     ROUTINE(from_components, 3),
-    ROUTINE(recombine, 8),
+    ROUTINE(recombine, 6),
+    ROUTINE(expect_components, 2),
     ROUTINE(grow_tree, 6),
+    ROUTINE(sum_domains, 4),
+    ROUTINE(smooth_errors, 4),
     {NULL, NULL, 0},
 };
 

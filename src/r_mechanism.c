@@ -9,11 +9,14 @@ ca_flow_shape r_flow_shape(SEXP shape) {
 }
 
 ca_panel r_panel(SEXP panel) {
+  return r_panel_within(panel, 2, CA_MAX_FLOW_COLUMNS);
+}
+
+ca_panel r_panel_within(SEXP panel, int fewest, int most) {
   ca_panel result;
   result.values = r_matrix(r_field(panel, "values"), "values", &result.rows, &result.columns);
-  if (result.columns < 2 || result.columns > CA_MAX_FLOW_COLUMNS || result.rows > MOST_ROWS)
-    Rf_error("`values` must have 2 to %d columns, and at most %d rows.", CA_MAX_FLOW_COLUMNS,
-             MOST_ROWS);
+  if (result.columns < fewest || result.columns > most || result.rows > MOST_ROWS)
+    Rf_error("`values` must have %d to %d columns, and at most %d rows.", fewest, most, MOST_ROWS);
   result.weights = r_doubles(r_field(panel, "weights"), "weights", result.rows);
   for (int i = 0; i < result.rows; i++)
     if (result.weights[i] <= 0)

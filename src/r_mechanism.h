@@ -16,5 +16,7 @@ enum { MOST_ROWS = 100000000, MOST_CHAINS = 64 };
 ca_flow_shape r_flow_shape(SEXP shape);
 /* From a list with `values`, `weights` and `starts`. */
 ca_panel r_panel(SEXP panel);
+/* The same, with these limits on the columns in place of a flow's. */
+ca_panel r_panel_within(SEXP panel, int fewest, int most);
 
 #endif

@@ -1,7 +1,6 @@
 /* The routines that apply a trained mechanism. */
 #include "routines.h"
 
-#include "core/base/support.h"
 #include "core/numeric/kernels.h"
 #include "core/transfer/transfer.h"
 #include "r_mechanism.h"
@@ -117,12 +116,11 @@ static int has_equal_weights(const ca_panel *panel) {
   return 1;
 }
 
-/* A list of `columns`, each with its `real` values first, and of the new rows' `weights` unless
+/* A list of the new rows' `columns`, and of their `weights` unless
  * those are equal. NULL if a new value is not finite. It goes through all combinations if `size` is
- * enough for them. `supports`, unless NULL, gives for each column its least and greatest value and
- * whether it is whole. */
-SEXP call_recombine(SEXP members, SEXP target, SEXP real, SEXP size, SEXP bounds, SEXP supports,
-                    SEXP draws_prior, SEXP threads) {
+ * enough for them. */
+SEXP call_recombine(SEXP members, SEXP target, SEXP size, SEXP bounds, SEXP draws_prior,
+                    SEXP threads) {
   const ca_panel rows = r_panel(target);
   const int wanted = r_int(size, "size", 0, MOST_ROWS);
   const ca_host host = r_host_for(threads, ((double)rows.rows + wanted) * rows.columns);
@@ -133,11 +131,9 @@ SEXP call_recombine(SEXP members, SEXP target, SEXP real, SEXP size, SEXP bounds
     request.bounds = r_doubles(bounds, "bounds", 2 * (R_xlen_t)rows.columns);
   const double combinations = round(pow(rows.rows, rows.columns));
   request.combinations = combinations <= request.size ? (int)combinations : 0;
-  const double *allowed =
-      supports == R_NilValue ? NULL : r_doubles(supports, "supports", 3 * (R_xlen_t)rows.columns);
   const char *names[] = {"columns", "weights", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  SET_VECTOR_ELT(result, 0, r_new_columns(real, rows.columns, request.size, pointers));
+  SET_VECTOR_ELT(result, 0, r_new_columns(R_NilValue, rows.columns, request.size, pointers));
   if (request.combinations && !has_equal_weights(&rows))
     request.weights = REAL(SET_VECTOR_ELT(result, 1, Rf_allocVector(REALSXP, request.size)));
   request.draws_prior = r_flag(draws_prior, "draws_prior");
@@ -147,8 +143,21 @@ SEXP call_recombine(SEXP members, SEXP target, SEXP real, SEXP size, SEXP bounds
   for (int j = 0; j < rows.columns && !request.bounds; j++)
     if (!ca_all_within((size_t)request.size, pointers[j], -DBL_MAX, DBL_MAX))
       return R_NilValue;
-  for (int j = 0; j < rows.columns && allowed; j++, allowed += 3)
-    ca_keep_within((ca_support){allowed[0], allowed[1], allowed[2] != 0}, request.size,
-                   pointers[j]);
+  return result;
+}
+
+/* The `mean` and `covariance` that a member with a prior expects of the target's components. */
+SEXP call_expect_components(SEXP member, SEXP target) {
+  const ca_panel rows = r_panel(target);
+  const ca_host host = r_host(1);
+  const ca_member flow = read_member(&host, member, rows.columns);
+  if (!flow.prior)
+    Rf_error("`member` must have a prior.");
+  const char *names[] = {"mean", "covariance", ""};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  SEXP mean = SET_VECTOR_ELT(result, 0, Rf_allocVector(REALSXP, rows.columns));
+  SEXP covariance = SET_VECTOR_ELT(result, 1, Rf_allocMatrix(REALSXP, rows.columns, rows.columns));
+  ca_expect_components(&host, &flow, &rows, REAL(mean), REAL(covariance));
+  UNPROTECT(1);
   return result;
 }

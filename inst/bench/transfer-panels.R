@@ -1,5 +1,6 @@
-# Mechanism transfer and then lm(), on six rows of each target domain of real panels, beside lm() on
-# those rows alone and a mixed model with random slopes. From the package root:
+# Mechanism transfer without time and then lm(), on six rows of each target domain of the tuning
+# panels, beside lm() on those rows alone and a mixed model with random slopes. From the package
+# root:
 #
 #   Rscript inst/bench/transfer-panels.R [--data=folder]
 #
@@ -9,32 +10,34 @@
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
 source(bench_file("transfer-panel-data.R"))
+source(bench_file("transfer-rivals.R"))
 options(causalaug.threads = 1L)
 
 # `splits` is a list of training rows, all from one domain. Returns each method's mean test MSE.
-score_domain <- function(data, splits) {
+score_domain <- function(data, splits, time = NULL) {
   in_target <- data$domain == data$domain[splits[[1]][1]]
   mechanism <- suppressMessages(learn_mechanism(data[!in_target, ], "domain"))
-  formula <- reformulate(names(data)[-(1:2)], names(data)[2])
-  slopes <- sprintf(". ~ . + (%s | domain)", deparse1(formula[[3]]))
+  formula <- panel_formula(data)
+  random_slopes <- learn_random_slopes(data[!in_target, ], formula)
+  data$time <- time
+  timed <- if (length(time)) learn_mechanism(data[!in_target, ], "domain", time = "time")
   rowMeans(sapply(splits, function(train) {
+    known <- data[train, ]
     test <- data[setdiff(which(in_target), train), ]
-    fits <- list(
-      target_only = lm(formula, data[train, ]),
-      random_slopes = lme4::lmer(
-        update(formula, slopes), rbind(data[!in_target, ], data[train, ]),
-        control = lme4::lmerControl(calc.derivs = FALSE)
-      ),
-      transfer = fit_augmented(augment_transfer(data[train, ], mechanism), lm, formula)
+    through_lm <- function(rows) predict(fit_augmented(rows, lm, formula), test)
+    guesses <- cbind(
+      target_only = through_lm(known), random_slopes = random_slopes(known, test),
+      transfer = through_lm(augment_transfer(known[mechanism$columns], mechanism)),
+      transfer_with_time = if (length(time)) through_lm(augment_transfer(known, timed)),
+      predict_with_time = if (length(time)) predict(timed, test, names(data)[2], known)
     )
-    sapply(fits, function(fit) mean((predict(fit, test) - test[[2]])^2))
+    colMeans((guesses - test[[2]])^2)
   }))
 }
 
-# Many of the mixed models end on a boundary, and say so.
-score_panel <- function(data, splits) {
+score_panel <- function(data, splits, time = NULL) {
   data[-1] <- lapply(data[-1], function(x) (x - mean(x)) / sqrt(mean((x - mean(x))^2)))
-  t(suppressWarnings(suppressMessages(sapply(splits, score_domain, data = data))))
+  t(suppressWarnings(sapply(splits, score_domain, data = data, time = time)))
 }
 
 score_gasoline <- function(folder) {
@@ -44,7 +47,8 @@ score_gasoline <- function(folder) {
   published <- read("published_gasoline.csv")
   years$row <- match(paste(years$country, years$year), paste(rows$country, rows$year))
   splits <- lapply(split(years, years$country), function(one) split(one$row, one$rep))
-  errors <- score_panel(data.frame(domain = rows$country, rows[3:6]), splits[published$country])
+  data <- data.frame(domain = rows$country, rows[3:6])
+  errors <- score_panel(data, splits[published$country], rows$year)
   ratios <- errors / published$loo_mse
   data.frame(
     country = c(published$country, "geometric mean"),
@@ -72,7 +76,7 @@ if (!is.null(folder)) {
 }
 
 set.seed(2)
-panels <- transfer_panels()
+panels <- Filter(function(panel) panel$role == "tuning", transfer_panels())
 results <- cbind(panel = names(panels), do.call(rbind, lapply(panels, score_other)))
 print(write_result(results, "transfer-panels"), row.names = FALSE)
 print(aggregate(cbind(against_random_slopes, against_target_only) ~ role, results, geometric_mean))

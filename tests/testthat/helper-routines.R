@@ -62,7 +62,8 @@ routine_examples <- quote({
 
 # The arguments of one valid call to each routine, by name.
 valid_routine_calls <- function() {
-  withr::with_seed(1, record_routine_calls(call("{", routine_examples, effect_examples)))
+  examples <- call("{", routine_examples, effect_examples, transfer_routine_examples)
+  withr::with_seed(1, record_routine_calls(examples))
 }
 
 call_routine <- function(name, arguments) {

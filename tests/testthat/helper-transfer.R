@@ -26,3 +26,23 @@ recovery <- function(estimated, truth) {
 quick_mechanism <- function(data, ..., ensemble = 2) {
   learn_mechanism(data, "site", ..., ensemble = ensemble, threads = 1)
 }
+
+# y = period effect + domain intercept + slope * x + an AR(1) error. The slopes are an attribute.
+simulate_series <- function(domains = 20, periods = 15, persistence = 0.8) {
+  data <- expand.grid(year = 2000L + seq_len(periods), site = seq_len(domains))
+  slopes <- rnorm(domains, 1, 0.3)
+  errors <- replicate(domains, {
+    stats::filter(rnorm(periods + 30, sd = 0.3), persistence, "recursive")[-(1:30)]
+  })
+  data$x <- rnorm(nrow(data))
+  data$y <- rnorm(periods) + rnorm(domains)[data$site] + slopes[data$site] * data$x + c(errors)
+  structure(data, slopes = slopes)
+}
+
+# Continues `routine_examples`.
+transfer_routine_examples <- quote({
+  predict.mechanism(mechanism, panel[7:8, ], "y", panel[1:6, ])
+  panel$year <- 1:12
+  timed <- learn_mechanism(panel, "site", time = "year")
+  predict.mechanism(timed, panel[7:8, ], "y", panel[1:6, ])
+})

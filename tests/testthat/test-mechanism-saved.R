@@ -69,7 +69,8 @@ test_that("a saved mechanism gives the same rows in a new process", {
 })
 
 test_that("a mechanism whose parts do not fit together is refused", {
-  for (field in setdiff(names(mechanism), c("checkpoints", "support", "unused"))) {
+  optional <- c("checkpoints", "support", "unused", "within", "chains")
+  for (field in setdiff(names(mechanism), optional)) {
     for (value in list(NULL, list(list()))) {
       edited <- replace(mechanism, field, list(value))
       expect_error(augment_transfer(target, edited), "edited or is corrupt", info = field)
@@ -96,7 +97,7 @@ test_that("the C routines check their arguments themselves", {
   calls <- list(
     list(C_to_components, list(flow, few$values, TRUE, 1L)),
     list(C_from_components, list(flow, few$values, 1L)),
-    list(C_recombine, list(list(flow), few, few$values, 70L, rep(c(-9, 9), 3), NULL, FALSE, 1L)),
+    list(C_recombine, list(list(flow), few, 70L, rep(c(-9, 9), 3), FALSE, 1L)),
     list(C_unmix, list(rows, diag(3))),
     list(C_fit_chains, list(rows, c(diag(3)), 1L)),
     list(C_train_flows, list(rows, settings, diag(3), identity)),

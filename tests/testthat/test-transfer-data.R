@@ -91,7 +91,7 @@ test_that("a pdata.frame's index gives the domain, and its time is no variable",
   for (drop in c(FALSE, TRUE)) {
     indexed <- plm::pdata.frame(data, c("site", "year"), drop.index = drop)
     withr::local_seed(2)
-    mechanism <- learn_mechanism(indexed, ensemble = 2, threads = 1)
+    mechanism <- learn_mechanism(indexed, time = FALSE, ensemble = 2, threads = 1)
     expect_identical(mechanism$columns, c("a", "b", "c"))
     expect_silent(rows <- augment_transfer(indexed[1:6, ], mechanism, size = 200))
     expect_equal(as.double(rows$b), clean$b)
@@ -115,6 +115,6 @@ test_that("SPSS and Stata files keep their labels, and missing codes count as mi
   expect_error(transfer(haven::read_sav(file, user_na = TRUE)), "NA.*`a` \\(1\\)")
 
   data$a <- haven::labelled(findInterval(panel$a, -1:1) + 1, c(A = 1, B = 2, C = 3, D = 4))
-  expect_error(transfer(data), "`a` is not numeric but discrete")
+  expect_error(transfer(data, epochs = 2), "`a` is not numeric but discrete")
   expect_s3_class(transfer(data, types = c(a = "numeric"))$a, "haven_labelled")
 })

@@ -14,6 +14,16 @@ static const double vague_weight = 0.02;
 /* Slopes and means follow Student laws, so that a domain unlike the rest is hardly moved. */
 static const double tail_freedom = 4;
 
+/* The chance that a target is a stranger in one regression: its slopes are then as uncertain as one
+ * row would leave them, and the sources' variance counts as this many degrees of freedom. */
+static const double stranger_chance = 0.05, stranger_freedom = 2;
+
+/* How far so many degrees of freedom can estimate a d x d covariance alone, from 0 to 1. A target
+ * is a stranger only as far as it could do without the sources. */
+static double self_reliance(double freedom, int d) {
+  return freedom * freedom / (freedom * freedom + d * d * d);
+}
+
 /* A regression is stored as its typical residual variance, the degrees of freedom of the variances
  * around that, its mean slopes, and the precision matrix of the slopes around those. */
 enum { VARIANCE, FREEDOM, SLOPES };
@@ -204,37 +214,95 @@ static void add_normal(int n, double *matrix, double scale, ca_rng *rng, double 
     ca_add_scaled((size_t)n, scale * ca_rng_normal(rng), matrix + (size_t)j * n, x);
 }
 
-/* Moves the fit as a draw of the usual slopes and variance would have moved it. */
+/* Moves the fit as a draw of the usual slopes and variance would have moved it. The draws are as
+ * wide as a Student law, since the prior is itself estimated from a few domains. */
 static void redraw_prior(const double *regression, ca_rng *rng, domain_fit *f, scales *own) {
   const size_t p = (size_t)f->p;
   double precision[BAND * BAND], pull[BAND] = {0};
   memcpy(precision, regression + SLOPES + p, p * p * sizeof(double));
-  add_normal(f->p, precision, sqrt(own->closeness), rng, pull);
+  const double widening = sqrt(tail_freedom / (tail_freedom - 2));
+  add_normal(f->p, precision, widening * sqrt(own->closeness), rng, pull);
   for (size_t j = 0; j < p; j++)
     f->slopes[j] += ca_dot(p, f->uncertainty + j * p, pull);
   const double freedom = regression[FREEDOM];
-  own->variance *= exp(ca_rng_normal(rng) * sqrt(2 * freedom) / (freedom + f->freedom));
+  own->variance *= exp(widening * ca_rng_normal(rng) * sqrt(2 * freedom) / (freedom + f->freedom));
+}
+
+static double log_determinant(int n, const double *matrix) {
+  double factor[BAND * BAND], total = 0;
+  memcpy(factor, matrix, (size_t)n * n * sizeof(double));
+  ca_cholesky(n, factor);
+  for (int j = 0; j < n; j++)
+    total += 2 * log(factor[j + j * n]);
+  return total;
+}
+
+/* Fits the target, and returns the variational bound on its log evidence, less a constant. */
+static double fit_target(const double *regression, domain_fit *f, scales *own) {
+  *own = (scales){regression[VARIANCE], 1};
+  for (int step = 0; step < POSTERIOR_STEPS; step++)
+    *own = update_domain(regression, *own, f);
+  const double before = regression[FREEDOM] / 2, after = before + f->freedom / 2;
+  return lgamma(after) - after * log(after * own->variance) - lgamma(before) +
+         before * log(before * regression[VARIANCE]) +
+         ((tail_freedom + f->p) * log(own->closeness) +
+          log_determinant(f->p, regression + SLOPES + f->p) +
+          log_determinant(f->p, f->uncertainty)) /
+             2;
+}
+
+/* The target's regression, averaged over its being like the sources or a stranger. `predictors` is
+ * the corner of a d x d covariance matrix that belongs to the regression's predictors. Raises
+ * `strangeness` to the chance of the latter. */
+static scales predict_regression(const double *regression, const double *predictors, int d,
+                                 ca_rng *rng, domain_fit *f, double *strangeness) {
+  const int p = f->p;
+  double stranger[SLOPES + BAND + BAND * BAND];
+  memcpy(stranger, regression, (size_t)(SLOPES + p) * sizeof(double));
+  stranger[FREEDOM] = fmin(stranger_freedom, regression[FREEDOM]);
+  for (int j = 0; j < p; j++)
+    for (int i = 0; i < p; i++)
+      stranger[SLOPES + p + i + j * p] = predictors[i + j * d] / regression[VARIANCE];
+  domain_fit alone = *f;
+  scales own, apart;
+  const double against = fit_target(regression, f, &own) - fit_target(stranger, &alone, &apart);
+  const double chance = stranger_chance * pow(self_reliance(f->freedom, d), 3);
+  const double share = chance / (chance + (1 - chance) * exp(fmax(against, -500)));
+  *strangeness = fmax(*strangeness, share);
+  if (rng) {
+    redraw_prior(regression, rng, f, &own);
+    redraw_prior(stranger, rng, &alone, &apart);
+  }
+  for (int j = 0; j < p; j++)
+    f->slopes[j] += share * (alone.slopes[j] - f->slopes[j]);
+  for (int e = 0; e < p * p; e++)
+    f->uncertainty[e] += share * (alone.uncertainty[e] - f->uncertainty[e]);
+  own.variance += share * (apart.variance - own.variance);
+  return own;
 }
 
 /* The covariance that one chain expects, given the target's scatter in the chain's basis. */
 static void predict_covariance(int d, const double *regression, const double *scatter, double rows,
                                ca_rng *rng, double *covariance) {
+  double strangeness = 0;
   for (int j = 0; j < d; j++, regression += regression_size(d)) {
     domain_fit fit;
     read_scatter(d, scatter, rows, j, &fit);
-    scales own = {regression[VARIANCE], 1};
     double *column = covariance + (size_t)j * d;
-    for (int step = 0; step < POSTERIOR_STEPS; step++)
-      own = update_domain(regression, own, &fit);
-    if (rng)
-      redraw_prior(regression, rng, &fit, &own);
     const size_t p = (size_t)fit.p, first = j - p;
+    const scales own =
+        predict_regression(regression, covariance + first * (d + 1), d, rng, &fit, &strangeness);
     for (size_t i = 0; i < (size_t)j; i++)
       column[i] = covariance[j + i * d] = ca_dot(p, fit.slopes, covariance + first + i * d);
     column[j] = own.variance + ca_dot(p, fit.slopes, column + first);
     for (size_t i = 0; i < p; i++)
       column[j] += ca_dot(p, fit.uncertainty + i * p, covariance + first + (first + i) * d);
   }
+  /* The other regressions would still pull a stranger toward the sources. So it gets its own
+   * covariance, as far as it has the rows for one. */
+  const double freedom = rows - 1, own = strangeness * self_reliance(freedom, d);
+  for (int e = 0; e < d * d; e++)
+    covariance[e] += own * (scatter[e] / fmax(freedom, 1) - covariance[e]);
 }
 
 /* Shrinks the target's mean toward the sources'. */

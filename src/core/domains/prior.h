@@ -3,8 +3,10 @@
  *
  * A chain writes a covariance matrix as a sequence of regressions, each coordinate on those before
  * it. Every regression's slopes follow a Student law across domains and its residual variance is
- * inverse gamma, with the parameters of both estimated from the sources. The result depends a
- * little on the order and basis of the coordinates, so it is averaged over several chains. */
+ * inverse gamma, with the parameters of both estimated from the sources. A new domain may
+ * instead be a stranger, with a vague prior, as far as its rows show it to be one. The result
+ * depends a little on the order and basis of the coordinates, so it is averaged over several
+ * chains. */
 #ifndef CA_PRIOR_H
 #define CA_PRIOR_H
 

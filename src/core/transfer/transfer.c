@@ -10,6 +10,9 @@
 /* A block's hidden units fit in the fastest cache. */
 enum { BLOCK_ROWS = 64, TASK_ROWS = 8 * BLOCK_ROWS, FEWEST_DONOR_SLOTS = 4096 };
 
+/* Past this many rows chance hardly moves their moments, and balancing is not worth its time. */
+enum { MOST_BALANCED_ROWS = 50000 };
+
 /* The target's own components give the new rows their shape as if against this many rows of
  * bell-shaped noise. */
 static const double noise_rows = 8;
@@ -93,6 +96,23 @@ void ca_from_components(const ca_host *host, const ca_member *member, int rows,
                         const double *const *components, double *const *columns) {
   mapping job = {member, workspaces(host, member), rows, components, NULL, NULL, columns};
   ca_run_tasks(host, task_count(rows), map_rows, &job);
+}
+
+static const double *const *column_pointers(const ca_host *host, const ca_panel *panel) {
+  const double **columns = CA_NEW(host, const double *, panel->columns);
+  for (size_t j = 0; j < (size_t)panel->columns; j++)
+    columns[j] = panel->values + j * panel->rows;
+  return columns;
+}
+
+void ca_expect_components(const ca_host *host, const ca_member *member, const ca_panel *target,
+                          double *mean, double *covariance) {
+  double *values = CA_NEW(host, double, (size_t)target->rows * target->columns);
+  ca_to_components(host, member, target->rows, column_pointers(host, target), values, NULL);
+  ca_panel components = *target;
+  components.values = values;
+  const ca_moments moments = ca_panel_moments(host, &components);
+  ca_predict_domain(host, member->prior, &moments, NULL, mean, covariance);
 }
 
 /* A new row's components are mean + root (donors' values + noise), with each donor drawn apart. */
@@ -202,6 +222,40 @@ static void replace_strays(const recombining *job, int first, int rows, ca_rng *
   }
 }
 
+/* A block's draws depend on its first row alone, so they can be made twice. */
+static ca_rng draw_block(const recombining *job, int first, int rows, double *draws, size_t ld) {
+  ca_rng rng = ca_rng_stream(job->request->seed, (uint64_t)first + 1);
+  if (job->request->combinations)
+    draw_enumerated(job, first, rows, &rng, draws, ld);
+  else
+    draw_sampled(job, rows, &rng, draws, ld);
+  return rng;
+}
+
+/* Changes the recipe to undo the chance errors in its draws' mean and covariance, so that the new
+ * components have exactly those expected of the target, whatever the seed. */
+static void balance_recipe(const ca_host *host, recombining *job) {
+  const int d = job->target->columns, rows = job->end - job->start, starts[] = {0, rows};
+  if (rows < 10 * d || rows > MOST_BALANCED_ROWS)
+    return;
+  double *draws = CA_NEW(host, double, (size_t)rows *d), *weights = CA_NEW(host, double, rows);
+  for (int i = 0; i < rows; i += BLOCK_ROWS)
+    draw_block(job, job->start + i, smaller(BLOCK_ROWS, rows - i), draws + i, (size_t)rows);
+  for (int i = 0; i < rows; i++)
+    weights[i] = job->request->weights ? job->request->weights[job->start + i] : 1;
+  const ca_moments drawn = ca_panel_moments(host, &(ca_panel){rows, d, 1, draws, weights, starts});
+  double *lower = drawn.scatters, *root = job->recipe.root;
+  ca_rescale((size_t)d * d, 1 / drawn.sizes[0], 0, lower, lower);
+  ca_cholesky(d, lower);
+  /* The root becomes itself times the inverse of `lower`. */
+  for (size_t j = (size_t)d; j-- > 0;) {
+    for (size_t k = j + 1; k < (size_t)d; k++)
+      ca_add_scaled(d, -lower[k + j * d], root + k * d, root + j * d);
+    ca_rescale(d, 1 / lower[j + j * d], 0, root + j * d, root + j * d);
+    ca_add_scaled(d, -drawn.means[j], root + j * d, job->recipe.mean);
+  }
+}
+
 static void recombine_rows(void *context, size_t task, int worker) {
   const recombining *job = context;
   const recipe *r = &job->recipe;
@@ -210,13 +264,9 @@ static void recombine_rows(void *context, size_t task, int worker) {
   const int end = start + smaller(TASK_ROWS, job->end - start);
   double *components = ca_flow_output(&r->member->flow, work);
   double *draws = r->member->prior ? work->input : components;
-  ca_rng rng = ca_rng_stream(job->request->seed, (uint64_t)start + 1);
   for (int first = start; first < end; first += BLOCK_ROWS) {
     const int rows = smaller(BLOCK_ROWS, end - first);
-    if (job->request->combinations)
-      draw_enumerated(job, first, rows, &rng, draws, work->ld);
-    else
-      draw_sampled(job, rows, &rng, draws, work->ld);
+    ca_rng rng = draw_block(job, first, rows, draws, work->ld);
     if (r->member->prior) {
       for (int j = 0; j < d; j++)
         ca_rescale(rows, 0, r->mean[j], draws, components + j * work->ld);
@@ -253,19 +303,19 @@ void ca_recombine(const ca_host *host, const ca_member *members, int member_coun
                                 .mean = CA_NEW(host, double, d),
                                 .root = CA_NEW(host, double, d *d)},
                      .works = workspaces(host, members)};
-  const double **values = CA_NEW(host, const double *, d);
-  for (size_t j = 0; j < d; j++)
-    values[j] = target->values + j * target->rows;
+  const double *const *values = column_pointers(host, target);
   ca_rng rng = ca_rng_stream(request->seed, 0);
   (request->combinations ? list_combinations : list_donors)(host, &job, &rng);
   for (int m = 0; m < member_count; m++) {
     job.recipe.member = members + m;
     mapping forward = {members + m, job.works, target->rows, values, job.recipe.values, NULL, NULL};
     ca_run_tasks(host, task_count(target->rows), map_rows, &forward);
-    if (members[m].prior)
-      adapt_to_target(host, target, request->draws_prior ? &rng : NULL, &job.recipe);
     job.start = job.end;
     job.end = (int)((int64_t)request->size * (m + 1) / member_count);
+    if (members[m].prior) {
+      adapt_to_target(host, target, request->draws_prior ? &rng : NULL, &job.recipe);
+      balance_recipe(host, &job);
+    }
     ca_run_tasks(host, task_count(job.end - job.start), recombine_rows, &job);
   }
 }

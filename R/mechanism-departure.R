@@ -1,0 +1,118 @@
+# How a target's real rows stand to its synthetic ones. Matrices here are on the model's scale.
+
+# The synthetic rows' share of the weight as `lambda`, the `pull` toward the sources, and `notes`.
+weigh_transfer <- function(table, made, mechanism, smooth, lambda) {
+  n <- nrow(table$values)
+  size <- length(made$columns[[1L]])
+  if (!smooth || n < 3L || size < 10L * ncol(table$values)) {
+    return(list(lambda = lambda %||% if (smooth) 750 / (750 + n) else 0.5))
+  }
+  table <- merge_copied_rows(table)
+  some <- if (size > 5000L) ceiling(size * even_uniforms(5000L, 1L, start = 0)) else TRUE
+  real <- to_model_scale(table$values, mechanism$traits)
+  synthetic <- to_model_scale(do.call(cbind, lapply(made$columns, `[`, some)), mechanism$traits)
+  numbers <- vapply(mechanism$blueprint, is_number, NA)
+  share <- if (is.null(made$periods)) 1 else independent_share(mechanism)
+  fit <- if (is.null(lambda)) chance_of_fit(real, table$weights, synthetic, numbers, share) else 1
+  # The least share still gives a column that is constant in the target its slope.
+  lambda <- lambda %||% max(fit * 750 / (750 + n), 1e-3)
+  pull <- lambda * measure_pull(real, table$weights, synthetic, mechanism$within)
+  list(lambda = lambda, pull = pull, notes = c(
+    if (!is.na(pull)) {
+      sprintf("Correlations moved %.0f%% of the way from the target's to the sources'.", 100 * pull)
+    },
+    if (fit < 0.5) "The real rows show a curve or interaction that the mechanism lacks."
+  ))
+}
+
+# The odds, before its rows are seen, that a target has a curve or interaction that the mechanism
+# lacks.
+curve_odds <- 0.02
+
+# The probability that it has none. For each column and each square or product of the others, the
+# term's coefficient among the real rows is set against that among the synthetic ones, by a Bayes
+# factor with Zellner's unit-information prior. Rows that persist over time count as a `share` of
+# as many independent ones.
+chance_of_fit <- function(real, weights, synthetic, is_number, share = 1) {
+  moving <- is_moving(real) & is_moving(synthetic)
+  rows <- kish_size(weights)
+  freedom <- rows - sum(moving) - 1
+  if (freedom < curve_rows || !any(is_number & moving) || sum(moving) < 2L) {
+    return(1)
+  }
+  real <- scale(real[, moving, drop = FALSE])
+  synthetic <- scale(synthetic[, moving], attr(real, "scaled:center"), attr(real, "scaled:scale"))
+  own <- curve_coefficients(real, weights, is_number[moving])
+  expected <- curve_coefficients(synthetic, rep(1, nrow(synthetic)), is_number[moving])
+  squares <- share * (own$estimate - expected$estimate)^2 / own$variance
+  logs <- -log1p(rows) / 2 - (freedom + 1) / 2 * log1p(-rows / (rows + 1) * squares / (1 + squares))
+  logs <- logs[own$allowed & is.finite(logs)]
+  if (length(logs)) 1 / (1 + curve_odds * mean(exp(logs))) else 1
+}
+
+# What a row is worth beside an independent one, by the errors' highest correlation over one period.
+independent_share <- function(mechanism) {
+  fits <- lapply(Filter(Negate(is.null), mechanism$outcomes), function(node) node$fits[[1L]]$law)
+  correlation <- max(vapply(fits, function(law) {
+    law$persistence * law$lasting / (law$lasting + law$noise)
+  }, 0))
+  (1 - correlation^2) / (1 + correlation^2)
+}
+
+is_moving <- function(values) {
+  colSums(values != values[rep(1L, nrow(values)), , drop = FALSE]) > 0
+}
+
+# For each column (rows of the result) and second-order term: the term's `estimate` in the column's
+# regression on the others and that term, and its `variance` times the degrees of freedom.
+curve_coefficients <- function(x, weights, is_number) {
+  own <- seq_len(ncol(x))
+  moments <- stats::cov.wt(cbind(x, second_order(x[, is_number, drop = FALSE])), weights)$cov
+  precision <- solve_scaled(moments[own, own] + diag(1e-8, ncol(x)))
+  slopes <- precision %*% moments[own, -own, drop = FALSE]
+  left <- diag(moments)[-own] - colSums(slopes * moments[own, -own, drop = FALSE])
+  product <- outer(diag(precision), pmax(left, 1e-10))
+  list(
+    estimate = slopes / (product + slopes^2), variance = product / (product + slopes^2)^2,
+    # A column cannot be explained by a term that holds it.
+    allowed = second_order(1 - diag(ncol(x))[, is_number, drop = FALSE]) == 1 & is_number
+  )
+}
+
+# How far the synthetic rows' correlations lie on the way from the real rows' own to those within
+# the sources, from 0 to 1. NA if the real rows have none.
+measure_pull <- function(real, weights, synthetic, within) {
+  moving <- if (!is.null(within)) is_moving(real) & is_moving(synthetic) & diag(within) > 1e-200
+  if (sum(moving) < 2L) {
+    return(NA_real_)
+  }
+  own <- stats::cov2cor(stats::cov.wt(real[, moving], weights)$cov)
+  way <- stats::cov2cor(within[moving, moving]) - own
+  min(max(sum((stats::cor(synthetic[, moving]) - own) * way) / sum(way^2), 0), 1)
+}
+
+# A column that is constant in the target says nothing of its effects. So it is made to vary as it
+# does within the sources, and the other `columns` move with it as they do there.
+vary_constants <- function(columns, target, mechanism, blueprint) {
+  still <- which(!is_moving(target))
+  size <- length(columns[[1L]])
+  if (length(still) %in% c(0L, ncol(target)) || size < 10L * ncol(target)) {
+    return(columns)
+  }
+  within <- mechanism$within
+  traits <- mechanism$traits
+  noise <- vapply(seq_along(still), function(i) stats::qnorm(even_uniforms(size, i)), numeric(size))
+  moves <- noise %*% chol(within[still, still])
+  for (i in seq_along(still)) {
+    j <- still[[i]]
+    allowed <- to_support(target[[1L, j]] + moves[, i], traits, j, blueprint[[j]])
+    columns[[j]] <- to_model_scale(cbind(allowed), lapply(traits, `[`, j))[, 1L]
+    moves[, i] <- columns[[j]] - target[[1L, j]]
+  }
+  slopes <- solve(within[still, still], within[still, , drop = FALSE])
+  for (j in seq_along(columns)[-still]) {
+    unrelated <- stats::.lm.fit(cbind(1, moves), columns[[j]])$residuals + mean(columns[[j]])
+    columns[[j]] <- unrelated + drop(moves %*% slopes[, j])
+  }
+  columns
+}

@@ -1,0 +1,100 @@
+# Reads other data against a mechanism's columns.
+
+check_mechanism_columns <- function(data, wanted, mechanism, arg, call) {
+  absent <- setdiff(wanted, names(data))
+  if (length(absent)) {
+    known <- c(mechanism$columns, mechanism$domain, mechanism$time, mechanism$unused)
+    cli::cli_abort(c(
+      "{.arg {arg}} does not match the mechanism: {.var {absent}} {?is/are} missing.",
+      suggest_names(absent, setdiff(names(data), known))
+    ), call = call)
+  }
+}
+
+# The table of a plain data frame's rows, with `values` coded by the mechanism and in its order.
+read_rows <- function(data, mechanism, weights = NULL, na_action = "fail", also = NULL, call,
+                      arg = "data") {
+  columns <- mechanism$columns
+  check_mechanism_columns(data, columns, mechanism, arg, call)
+  used <- new_frame(.subset(data, names(data) %in% c(columns, also, weights)), nrow(data))
+  table <- prepare_table(keep_copy_marks(used, data), c(columns, also), weights,
+    na_action = na_action, call = call, known = mechanism$blueprint
+  )
+  if (!identical(colnames(table$values), columns)) {
+    table$values <- table$values[, columns, drop = FALSE]
+  }
+  # A few rows lack some categories, so these keep the mechanism's numbers and levels.
+  for (name in columns[!vapply(mechanism$blueprint, is_number, NA)]) {
+    known <- table$blueprint[[name]] <- mechanism$blueprint[name][[1L]]
+    values <- conform_column(accept_column(.subset2(data, name), name, call), known, name, call)
+    table$values[, name] <- match(values[table$rows], known$levels) - 1
+  }
+  table
+}
+
+is_number <- function(column) {
+  is.null(column$levels)
+}
+
+# The table of one domain's rows, of which there may be none. With `timed`, it has their `periods`
+# as given and their `times`.
+read_target <- function(data, mechanism, weights, na_action, timed, call, arg = "data") {
+  if (".weight" %in% names(data)) survey_weights(data, weights, call)
+  domain <- intersect(mechanism$domain, names(data))
+  domains <- if (length(domain)) unique(bare_values(.subset2(data, domain)))
+  if (sum(!is.na(domains)) > 1L) {
+    cli::cli_abort(c(
+      "{.arg {arg}} holds more than one domain of {.var {domain}}.",
+      i = "Take each domain by itself, or drop the column to treat them as one."
+    ), call = call)
+  }
+  time <- if (timed) mechanism$time
+  check_mechanism_columns(data, c(time, if (nrow(data)) mechanism$columns), mechanism, arg, call)
+  if (timed) data <- drop_unkeyed(data, time, na_action, call)
+  table <- if (nrow(data)) {
+    read_rows(data, mechanism, weights, na_action, domain, call, arg)
+  } else {
+    values <- matrix(0, 0L, length(mechanism$columns))
+    list(blueprint = mechanism$blueprint, values = values, weights = numeric(), rows = integer())
+  }
+  if (timed) {
+    table$periods <- slice_column(accept_column(.subset2(data, time), time, call), table$rows)
+    table$times <- period_times(table$periods, mechanism$periods, time, call)
+  }
+  check_fixed_columns(table$values, mechanism, arg, call)
+  table
+}
+
+check_fixed_columns <- function(values, mechanism, arg, call) {
+  for (j in fixed_columns(mechanism)) {
+    if (length(unique(stats::na.omit(values[, j]))) > 1L) {
+      cli::cli_abort(call = call, c(
+        "{.var {mechanism$columns[[j]]}} varies in {.arg {arg}}, but within no source domain.",
+        i = "The sources cannot say what a change in it does. Leave it out of the mechanism."
+      ))
+    }
+  }
+}
+
+# The target's rows that have no missing value.
+complete_target <- function(table) {
+  if (!anyNA(table$values)) {
+    return(table)
+  }
+  kept <- which(stats::complete.cases(table$values))
+  table$values <- table$values[kept, , drop = FALSE]
+  for (field in intersect(c("weights", "rows", "origins", "times", "periods"), names(table))) {
+    table[[field]] <- slice_column(table[[field]], kept)
+  }
+  table
+}
+
+# The target as regressions take it: in order of time, with a bootstrap's copies merged.
+code_target <- function(table, mechanism) {
+  times <- table$times %||% numeric(nrow(table$values))
+  table$values <- cbind(times, table$values)
+  table <- merge_copied_rows(table)
+  sorted <- order(table$values[, 1L])
+  rows <- code_rows(table$values[sorted, -1L, drop = FALSE], table$values[sorted, 1L], mechanism)
+  c(rows, list(weights = table$weights[sorted]))
+}

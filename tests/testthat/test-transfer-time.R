@@ -1,0 +1,146 @@
+series <- withr::with_seed(1, simulate_series(domains = 30))
+timed <- learn_mechanism(series[series$site > 1, ], "site", time = "year")
+known <- series[1:6, ]
+later <- series[7:15, ]
+
+test_that("the filter and the smoother agree with dense matrices", {
+  withr::local_seed(2)
+  times <- c(0, 1, 1, 3.5, 4, 9)
+  weights <- runif(6, 0.5, 2)
+  law <- list(persistence = 0.7, lasting = 2, noise = 0.4)
+  terms <- cbind(1, rnorm(6))
+  values <- matrix(rnorm(12), 6)
+  spread <- matrix(c(1, 0.3, 0.3, 0.5), 2)
+  lasting <- 2 * 0.7^abs(outer(times, times, "-"))
+  errors <- lasting + diag(0.4 / weights)
+  total <- terms %*% spread %*% t(terms) + 1.5 * errors
+  panel <- list(
+    values = values, weights = weights, times = times, terms = terms, starts = c(0L, 6L)
+  )
+  sums <- .Call(C_sum_domains, panel, law, solve(spread), 1.5)
+  expect_equal(sums$products, t(values) %*% solve(total, values))
+  expect_equal(c(sums$log_dets), log(det(total) / det(spread)))
+  gain <- spread %*% t(terms) %*% solve(total)
+  expect_equal(sums$means, gain %*% values[, 2])
+  expect_equal(c(sums$covariances), c(spread - gain %*% terms %*% spread))
+
+  smooth <- .Call(C_smooth_errors, values, times, replace(weights, 4, 0), law)
+  gain <- lasting[, -4] %*% solve(errors[-4, -4])
+  expect_equal(smooth$means, gain %*% values[-4, ])
+  expect_equal(c(smooth$variances), diag(lasting - gain %*% lasting[-4, ]))
+})
+
+test_that("the estimates agree with nlme's", {
+  skip_if_not_installed("nlme")
+  mixed <- nlme::lme(y ~ x + factor(year), series[series$site > 1, ],
+    random = list(site = nlme::pdDiag(~x)), correlation = nlme::corAR1(form = ~year)
+  )
+  shared <- tidy(timed, "y")
+  expect_equal(shared$estimate, nlme::fixef(mixed)[["x"]], tolerance = 0.01)
+  expect_equal(shared$std.error / sqrt(vcov(mixed)[["x", "x"]]), 1, tolerance = 0.1)
+  expect_equal(shared$spread, sqrt(nlme::getVarCov(mixed)[[2, 2]]), tolerance = 0.1)
+  expect_equal(tidy(timed, "y", "domains")$estimate, coef(mixed)$x, tolerance = 0.02)
+  expect_output(print(summary(timed)), "15 periods of year.*Shared slopes")
+})
+
+test_that("domains' intervals cover their true slopes", {
+  withr::local_seed(3)
+  data <- simulate_series(domains = 300, periods = 6)
+  slopes <- tidy(learn_mechanism(data, "site", time = "year"), "y", "domains", conf.level = 0.9)
+  truth <- attr(data, "slopes")
+  expect_equal(mean(slopes$conf.low < truth & truth < slopes$conf.high), 0.9, tolerance = 0.06)
+})
+
+test_that("period effects are shared, and a departure persists and fades", {
+  expect_lt(mean((predict(timed, later, "y", known) - later$y)^2), 0.6)
+  shocked <- transform(known, y = y + c(0, 0, 0, 0, 0.5, 1))
+  still <- data.frame(year = c(2007, 2030), x = mean(known$x))
+  change <- predict(timed, still, "y", shocked) - predict(timed, still, "y", known)
+  expect_gt(change[1], change[2] + 0.15)
+})
+
+test_that("periods beyond the sources' last continue their trend", {
+  rising <- transform(series, y = y + 2 * (year - 2000))
+  mechanism <- learn_mechanism(rising, "site", time = "year")
+  expect_equal(
+    diff(predict(mechanism, data.frame(year = 2020:2021, x = 0), "y")), 2, tolerance = 0.1
+  )
+})
+
+test_that("periods may be numbers, factors, text or dates, with gaps and in any order", {
+  gapped <- series[series$year != 2004, ]
+  run <- function(change, order = seq_len(nrow(gapped))) {
+    data <- transform(gapped, year = change(year))
+    mechanism <- learn_mechanism(data[setdiff(order, 1:14), ], "site", time = "year")
+    rows <- augment_transfer(data[1:5, ], mechanism, size = 9, at = data$year[6:14])
+    expect_identical(rows$year, data$year[1:14])
+    predict(mechanism, data[6:14, ], "y", data[5:1, ])
+  }
+  expected <- run(identity)
+  expect_equal(run(identity, rev(seq_len(nrow(gapped)))), expected, tolerance = 1e-5)
+  for (change in list(
+    factor, function(x) paste("wave", x - 2000), function(x) as.Date("2000-01-01") + 7 * x,
+    function(x) factor(LETTERS[2016 - x], LETTERS[15:1])
+  )) {
+    expect_equal(run(change), expected, tolerance = 1e-5)
+  }
+})
+
+test_that("a pdata.frame's index gives the time, and its flow remains", {
+  skip_if_not_installed("plm")
+  withr::local_seed(4)
+  indexed <- plm::pdata.frame(series, c("site", "year"), drop.index = TRUE)
+  mechanism <- learn_mechanism(indexed[-(1:15), ], layers = 0)
+  expect_equal(
+    predict(mechanism, indexed[7:15, ], "y", indexed[1:6, ]), predict(timed, later, "y", known)
+  )
+  rows <- augment_transfer(indexed[1:6, ], mechanism, at = 2017)
+  expect_identical(as.character(rows$year[7]), "2017")
+  expect_identical(dim(to_components(mechanism, known)), c(6L, 2L))
+})
+
+test_that("rows stand for their periods, from any number of real rows", {
+  withr::local_seed(5)
+  rows <- augment_transfer(known, timed, at = later$year)[-(1:6), ]
+  means <- aggregate(rows[c("x", "y")], rows["year"], mean)
+  expect_equal(means$y, predict(timed, means, "y", known), tolerance = 0.25)
+  expect_equal(sum(augment_transfer(known[1, ], timed)$.weight), 1)
+  expect_setequal(augment_transfer(known[0, ], timed)$year, 2001:2015)
+  boot <- boot_augmented(known, function(x) augment_transfer(x, timed, size = 200),
+    function(rows) fit_augmented(rows, lm, y ~ x),
+    times = 10
+  )
+  expect_gt(sd(boot$replicates[, "x"]), 0.03)
+})
+
+test_that("bad periods and targets are refused with the cause", {
+  expect_error(learn_mechanism(series, "site", time = "Year"), "no column `Year`")
+  expect_error(learn_mechanism(series, "site", time = "site"), "both domain and time")
+  expect_error(learn_mechanism(series, "site", time = "year", epochs = 3), "cannot use `time`")
+  expect_error(augment_transfer(known[-1], timed), "`year` is missing")
+  expect_error(augment_transfer(known, timed, at = Sys.Date()), "holds dates")
+  expect_error(augment_transfer(known, timed, at = c(1, NA)), "missing periods")
+  expect_error(augment_transfer(known, timed, at = "soon"), "Cannot tell when")
+  expect_error(predict(timed, series[20, ], "y", known), "more than one domain")
+  expect_error(predict(timed, later, "z"), "no column `z`")
+  expect_error(to_components(timed, known), "no flow")
+  expect_error(print(replace(timed, "periods", list(NULL))), "edited or is corrupt")
+})
+
+test_that("cv_transfer() scores each domain as the target, as one would by hand", {
+  withr::local_seed(6)
+  data <- series[series$site <= 8, ]
+  cv <- cv_transfer(data, "site", lm, y ~ ., rows = 6, time = "year")
+  mechanism <- learn_mechanism(data[-(1:15), ], "site", time = "year")
+  fixed <- lm(y ~ x + factor(site) + factor(year), data[-(7:15), ])
+  guesses <- cbind(
+    predict(mechanism, later, "y", known), predict(lm(y ~ x, known), later), predict(fixed, later)
+  )
+  expect_equal(unname(cv$losses["1", 2:4]), colMeans((guesses - later$y)^2))
+  expect_equal(tidy(cv)$ratio[3], exp(mean(log(cv$losses[, 3] / cv$losses[, 1]))))
+  expect_output(print(cv), "8 domains of site.*first 6 rows")
+  expect_error(cv_transfer(data, "site", lm, y ~ x, rows = 15), "more than 15 rows")
+  skip_if_not_installed("ggplot2")
+  expect_identical(nrow(ggplot2::layer_data(ggplot2::autoplot(cv), 3)), ncol(cv$losses) - 1L)
+  expect_identical(nrow(ggplot2::layer_data(ggplot2::autoplot(mechanism), 2)), 7L)
+})
