@@ -10,7 +10,7 @@ read_contrast <- function(model, treatment, from, to, call) {
     if (!is.null(from)) cli::cli_abort("{.arg from} needs {.arg to} as well.", call = call)
     return(unit_contrast(model$data$values[, treatment], treatment, column))
   }
-  levels <- Map(fixed_setting, seq_along(column$levels) - 1, level_labels(column))
+  levels <- if (!is_number) Map(fixed_setting, seq_along(column$levels) - 1, level_labels(column))
   base <- if (is_number) shift_setting(treatment, 0) else levels[[1L]]
   if (!is.null(from)) base <- read(from)
   others <- if (is.null(to)) {
@@ -22,10 +22,10 @@ read_contrast <- function(model, treatment, from, to, call) {
   }
   if (!length(others)) abort_argument(to, "at least one value", "to", call)
   is_curve <- is_number && length(others) > 2L && all(vapply(others, `[[`, NA, "is_fixed"))
+  labels <- paste(vapply(others, `[[`, "", "label"), "vs", base$label)
   list(
-    settings = c(list(base), others), unit = 1,
-    labels = paste(vapply(others, `[[`, "", "label"), "vs", base$label),
-    doses = if (is_curve) vapply(others, `[[`, 0, "code")
+    settings = c(list(base), others), unit = 1, labels = labels,
+    doses = if (is_curve) rlang::set_names(vapply(others, `[[`, 0, "code"), labels)
   )
 }
 

@@ -10,6 +10,9 @@ overlap_settings <- list(
   shape_evidence = 5
 )
 
+# Fewer clusters have too few different resamples to fill an interval's tails.
+least_clusters <- 10L
+
 effect_doubts <- function(spec, table, column) {
   if (is.null(spec$plan$outcome)) {
     return(NULL)
@@ -18,7 +21,12 @@ effect_doubts <- function(spec, table, column) {
   outside <- lapply(seq_along(spec$settings), function(k) {
     describe_outside(settings[, k], spec$settings[[k]]$label, spec$treatment, column)
   })
-  c(utils::head(unlist(outside), 2L), describe_overlap(spec, table, settings, column))
+  c(
+    utils::head(unlist(outside), 2L), describe_overlap(spec, table, settings, column),
+    if (is.list(spec$units) && length(spec$units) < least_clusters) {
+      sprintf("With only %d clusters, the intervals may be too narrow.", length(spec$units))
+    }
+  )
 }
 
 describe_overlap <- function(spec, table, settings, column) {

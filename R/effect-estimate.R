@@ -141,10 +141,6 @@ effect_labels <- function(spec) {
   c(lapply(labels, rep, length(groups)), list(group = rep(groups, each = length(labels$effect))))
 }
 
-effect_terms <- function(labels) {
-  make.unique(do.call(paste, c(unname(labels), sep = ", ")))
-}
-
 check_estimable <- function(estimate, labels, treatment, call) {
   reason <- "{.var {treatment}}, or a mediator, is there constant or an exact function of the
              columns that must be adjusted for."

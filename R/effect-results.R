@@ -10,6 +10,10 @@ new_causal_effect <- function(labels, boot, level, about) {
   )
 }
 
+effect_terms <- function(labels) {
+  make.unique(do.call(paste, c(unname(labels), sep = ", ")))
+}
+
 effect_numbers <- function(boot, level) {
   boot$replicates <- boot$replicates %||% rbind(NA * boot$estimate, NA)
   numbers <- tidy.boot_augmented(boot, level)
@@ -47,6 +51,8 @@ tidy.causal_effect <- function(x, conf.level = NULL, ...) { # nolint: object_nam
   about <- attr(x, "about")
   numbers <- effect_numbers(about$boot, conf.level %||% about$level)
   labels <- .subset(x, intersect(c("effect", "contrast", "group"), names(x)))
+  # dplyr keeps the class when it drops or sorts rows.
+  numbers <- numbers[match(effect_terms(labels), numbers$term), ]
   new_frame(c(numbers["term"], labels, numbers[-1L]))
 }
 

@@ -28,7 +28,7 @@ plot_contrasts <- function(points, about, title) {
 }
 
 plot_curve <- function(points, about, title) {
-  points$dose <- rep_len(about$doses, nrow(points))
+  points$dose <- unname(about$doses[points$contrast])
   panels <- names(which(vapply(points[c("effect", "panel")], nlevels, 0L) > 1L))
   band <- ggplot2::aes(ymin = .data$conf.low, ymax = .data$conf.high)
   ggplot2::ggplot(points, ggplot2::aes(.data$dose, .data$estimate)) +

@@ -138,6 +138,9 @@ test_that("a curve follows a bend, and its band allows for one that is not seen"
   data <- data.frame(t, y = t^2 + rnorm(1000))
   expect_near(point_effect(data, y ~ t, from = 0, to = -2:2), (-2:2)^2, 0.3)
   data <- data.frame(t, y = t + rnorm(1000))
+  day <- as.Date("2020-01-10")
+  dated <- transform(data, t = day + t)
+  expect_equal(point_effect(dated, y ~ t, to = day + 0:1), point_effect(data, y ~ t, to = 0:1))
   cubic <- predict(lm(y ~ poly(t, 3), data), data.frame(t = -1:1))
   expect_near(point_effect(data, y ~ t, from = 0, to = -1:1), cubic - cubic[[2L]], 1e-6)
 })
@@ -267,6 +270,7 @@ test_that("it says when a contrast is outside the data or the groups barely over
   expect_warning(effect_of(x + rnorm(300, 0, 0.2)), "variance of t follows from x")
   expect_warning(effect_of(x + rnorm(300), to = 10), "all rows outside")
   expect_warning(effect_of(x + rnorm(300), to = ~ t + 4), "% of rows outside")
+  expect_warning(effect_of(rnorm(300), cluster = rep(1:5, 60)), "only 5 clusters")
   expect_error(effect_of(as.numeric(x > 0.3)), "exact function")
 })
 
@@ -298,6 +302,8 @@ test_that("results give tables and figures", {
   curve <- estimate_effect(model, "m", "the y", 40, to = -1:2, by = "a {b}")
   band <- ggplot2::layer_data(ggplot2::autoplot(curve), 2L)
   expect_equal(band[c("x", "ymax")], data.frame(x = rep(-1:2, 6), ymax = curve$conf.high))
+  skip_if_not_installed("dplyr")
+  expect_identical(tidy(dplyr::slice(effect, 3:2))$estimate, effect$estimate[3:2])
 })
 
 test_that("bad requests name their cause", {
