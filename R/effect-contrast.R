@@ -21,7 +21,7 @@ read_contrast <- function(model, treatment, from, to, call) {
     lapply(seq_along(to), function(k) read(to[[k]]))
   }
   if (!length(others)) abort_argument(to, "at least one value", "to", call)
-  is_curve <- is_number && length(others) > 2L && all(vapply(others, `[[`, NA, "is_fixed"))
+  is_curve <- all(is_number, length(others) > 2L, vapply(others, `[[`, NA, "is_fixed"))
   labels <- paste(vapply(others, `[[`, "", "label"), "vs", base$label)
   list(
     settings = c(list(base), others), unit = 1, labels = labels,
