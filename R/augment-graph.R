@@ -13,10 +13,11 @@
 #' and logical columns use the identity kernel, and numeric ones a Gaussian. The synthetic rows
 #' get `lambda` times the mass that survives pruning, the real rows `1 - lambda`, and the total is
 #' then rescaled to n. Its rows follow the graph as you drew it, and it refuses a derived column
-#' that they would break.
+#' that they would break. With missing cells it recombines one completion of each row.
 #'
 #' @inheritSection learn_causal_model Columns
 #' @inheritSection learn_causal_model Arrows that the data demand
+#' @inheritSection learn_causal_model Missing cells
 #' @inheritSection learn_causal_model Rules
 #' @inheritParams learn_causal_model
 #' @param data A data frame of real rows: at least five for `"sample"` and two for `"tree"`. See

@@ -3,8 +3,8 @@
 #' [augment_graph()] and [augment_transfer()] return a data frame of class `augmented`: the real
 #' rows, then the synthetic rows, with the input's column types and a positive column `.weight`.
 #' The weights sum to n, the number of real rows, so a learner's penalties keep their meaning.
-#' Real rows share `(1 - lambda) * n` and synthetic rows `lambda * n`. Subsetting gives a plain data
-#' frame.
+#' Real rows share `(1 - lambda) * n` and synthetic rows `lambda * n`. A real row with missing cells
+#' counts once, however many completions share its weight. Subsetting gives a plain data frame.
 #'
 #' Synthetic rows are not observations. A model's own standard errors, p-values and out-of-bag or
 #' cross-validated errors do not apply to them: use [boot_augmented()] and [cv_augmented()].

@@ -12,10 +12,7 @@ new_calibration <- function(table, plans, lambda) {
   people <- table$observed %||% merge_copied_rows(table)
   evidence$effective_rows <- kish_size(people$weights)
   evidence$has_completions <- isTRUE(table$has_completions)
-  plans <- lapply(plans, function(plan) {
-    for (rule in plan$derived) plan <- add_arrow(plan, rule$sources, rule$column)
-    plan[c("order", "pillows")]
-  })
+  plans <- lapply(plans, function(plan) add_sources(plan)[c("order", "pillows")])
   c(evidence, list(plans = plans, lambda = lambda %||% calibrated_lambda))
 }
 

@@ -40,12 +40,9 @@ stack_completions <- function(table, completions, most = Inf) {
 }
 
 # A cell that no observed one depends on says nothing of its node, and would only add noise.
-fitting_table <- function(table, completions, most = missing_settings$stacked) {
+fitting_table <- function(table, completions, most) {
   completions$draws[completions$is_idle[completions$cells] == 1L, ] <- NA
-  if (most == 1L) {
-    return(spread_completions(table, completions, most))
-  }
-  stack_completions(table, completions, most)
+  spread_completions(table, completions, most)
 }
 
 # Completions of one table, under several graphs.

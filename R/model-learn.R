@@ -9,7 +9,7 @@
 #' weight. Binary, ordered and categorical variables come from logistic models. A variable that
 #' shares a hidden cause with others also depends on them and on their causes; with its own causes
 #' these make its *pillow*. `vignette("methods", package = "causalaug")` has the formulas. Fitting
-#' draws no random numbers.
+#' draws no random numbers, unless it has missing cells to complete.
 #'
 #' @section Columns:
 #' Columns that neither the graph nor `controls` names are left out, with a message. Classes, levels
@@ -27,6 +27,18 @@
 #' `print()`. The rest of the graph stays as you drew it. A right graph of a few variables gets a
 #' needless arrow about once in twenty samples. An omitted effect of under three standard errors
 #' usually goes unseen.
+#'
+#' @section Missing cells:
+#' With `na_action = "available"` every row counts. Each missing cell is drawn given all that its
+#' row has, its effects as well as its causes, so use [set.seed()]. This supposes that whether a cell
+#' is missing depends only on observed values of the graph's variables. No row need be complete.
+#' [augment_graph()] returns an incomplete row as up to 40 completions that share its weight. A
+#' model's own standard errors then do not apply: use [boot_augmented()].
+#'
+#' A cell is missing by design if all rows at some level of another variable, or at a count's zero,
+#' lack it, beyond chance. It stays `NA` at that level, and `print()` says so. So leave out of the
+#' graph a column that only says which form of a questionnaire was used.
+#' `vignette("missing", package = "causalaug")` has the method and its accuracy.
 #'
 #' @section Rules:
 #' Synthetic rows obey the simple rules that every real row obeys, where chance would hardly explain
@@ -47,7 +59,7 @@
 #'   `c(region = "categorical")`. The types are `"numeric"`, `"count"`, `"binary"`, `"ordered"`
 #'   and `"categorical"`.
 #' @param na_action A string. `"fail"` refuses missing values. `"drop"` leaves out incomplete
-#'   rows. `"available"` fits each variable on the rows that have it and its pillow.
+#'   rows. `"available"` uses every row; see the section on missing cells.
 #' @param rules A one-sided formula that every row must obey, such as `~ hits <= tries`, a list of
 #'   them, or `NULL`. Synthetic rows that break one are drawn again.
 #' @param counts A string that names a column saying how many people each row stands for, or `NULL`.
@@ -109,7 +121,12 @@ fit_causal_model <- function(table, graph, rules, certain, threads, call) {
   names <- names(table$blueprint)
   plan <- plan_rules(plan_derived(graph, merged, call), merged, rules)
   plan <- restore_arrows(plan, table, certain, threads, call)
-  fitted <- if (is.null(plan$completions)) merged else fitting_table(merged, plan$completions)
+  fitted <- merged
+  if (!is.null(plan$completions)) {
+    fitted <- merge_equal_completions(
+      fitting_table(merged, plan$completions, missing_settings$stacked)
+    )
+  }
   plan <- mark_unknown(plan, graph, names)
   directed <- graph$kind == 1L & !graph$unknown
   causes <- split(graph$nodes[graph$from[directed]], factor(graph$nodes[graph$to[directed]], names))

@@ -38,12 +38,10 @@ add_gates <- function(plan, blueprint) {
   plan
 }
 
-# The pillows, but for a derived column its sources.
-plan_inputs <- function(plan) {
-  replace(
-    plan$pillows, match(rule_columns(plan$derived), plan$order),
-    lapply(plan$derived, `[[`, "sources")
-  )
+# A derived column's sources join its pillow.
+add_sources <- function(plan) {
+  for (rule in plan$derived) plan <- add_arrow(plan, rule$sources, rule$column)
+  plan
 }
 
 # Adds the `derived` columns, moved after their sources where the graph allows.

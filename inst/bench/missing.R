@@ -79,7 +79,7 @@ mice_results <- function(name) {
 }
 
 # Errors are in units of mice's RMSE for each slope. Biases are the largest among the slopes, in
-# standard deviations of the estimate, and have a standard error of 1 / sqrt(samples).
+# standard deviations of mice's estimate, and have a standard error of about 1 / sqrt(samples).
 compare <- function(name) {
   design <- designs[[name]]
   runs <- list(ours = over_samples(run_ours, design), mice = mice_results(name))
@@ -87,7 +87,7 @@ compare <- function(name) {
   errors <- lapply(runs, function(x) sweep(x[, -(1:2), drop = FALSE], 2L, truth))
   losses <- lapply(errors, function(x) drop(x^2 %*% (1 / colMeans(errors$mice^2))) / ncol(x))
   ratio <- mean(losses$ours)
-  bias <- function(x) max(abs(colMeans(x)) / apply(x, 2L, stats::sd))
+  bias <- function(x) max(abs(colMeans(x)) / apply(errors$mice, 2L, stats::sd))
   data.frame(
     design = name, graph_informs = design$informs, samples = samples, rmse_ratio = sqrt(ratio),
     rmse_ratio_se = stats::sd(losses$ours - ratio * losses$mice) / sqrt(4 * ratio * samples),

@@ -1,6 +1,7 @@
 #include "complete_block.h"
 
 #include "../base/rng.h"
+#include "../numeric/kernels.h"
 
 #include <string.h>
 
@@ -25,6 +26,7 @@ typedef struct {
 
 typedef struct {
   const ca_gaps *gaps;
+  const ca_distribution *distributions;
   uint64_t seed;
   /* By worker. */
   chain *chains;
@@ -159,9 +161,20 @@ static void block_task(void *context, size_t task, int worker) {
   }
 }
 
+static int has_gap(const ca_table *table, int column) {
+  return !ca_all_within((size_t)table->rows, ca_column(table, column), -INFINITY, INFINITY);
+}
+
+/* Only a node that holds or reads a missing cell is ever evaluated. */
 static void match_task(void *context, size_t column, int worker) {
+  const job *j = context;
+  const ca_node *node = j->distributions[column].node;
+  int is_used = has_gap(&j->gaps->table, (int)column) || node->skip.count;
+  for (int k = 0; k < node->pillow.size && !is_used; k++)
+    is_used = has_gap(&j->gaps->table, node->pillow.members[k]);
+  if (is_used)
+    ca_match_distribution(j->distributions + column);
   (void)worker;
-  ca_match_distribution((const ca_distribution *)context + column);
 }
 
 void ca_complete(const ca_host *host, const ca_model *model, const ca_gaps *gaps, uint64_t seed) {
@@ -170,8 +183,8 @@ void ca_complete(const ca_host *host, const ca_model *model, const ca_gaps *gaps
   for (size_t column = 0; column < d; column++)
     distributions[column] =
         ca_distribution_new(host, model->marginals + column, model->nodes + column);
-  ca_run_tasks(host, d, match_task, distributions);
-  job j = {gaps, seed, CA_NEW(host, chain, host->threads)};
+  job j = {gaps, distributions, seed, CA_NEW(host, chain, host->threads)};
+  ca_run_tasks(host, d, match_task, &j);
   for (int worker = 0; worker < host->threads; worker++) {
     chain *c = j.chains + worker;
     ca_block_init(host, model, distributions, gaps, &c->block);

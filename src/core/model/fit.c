@@ -19,6 +19,7 @@ typedef struct {
   /* The cells that describe the columns, and their rows in such an order. */
   const ca_table *observed;
   int *observed_rows;
+  ca_repeats repeats;
   double *scratch;
   node_part *parts;
   ca_fitting *fittings;
@@ -88,11 +89,12 @@ static void fit_task(void *context, size_t task, int worker) {
 }
 
 /* A row's completions are together worth no more than the row. */
-static double row_worth(const job *j) {
+static ca_repeats count_repeats(const job *j) {
   const ca_table *table = &j->problem->table, *observed = j->observed;
-  return observed == table ? 0
-                           : ca_kish_size(observed->rows, observed->weights) /
-                                 ca_sum(table->rows, table->weights);
+  if (observed == table)
+    return (ca_repeats){0, 1};
+  return (ca_repeats){ca_kish_size(observed->rows, observed->weights) / ca_sum(table->rows, table->weights),
+                      fmax((double)table->rows / observed->rows, 1)};
 }
 
 static void fit_parts(const ca_host *host, job *j) {
@@ -114,11 +116,9 @@ static void fit_parts(const ca_host *host, job *j) {
   }
   rows = rows < j->problem->table.rows ? rows : j->problem->table.rows;
   j->fittings = CA_NEW(host, ca_fitting, host->threads);
-  for (int worker = 0; worker < host->threads; worker++) {
-    j->fittings[worker] = ca_fitting_new(host, &j->problem->table, model->marginals, rows + 1,
+  for (int worker = 0; worker < host->threads; worker++)
+    j->fittings[worker] = ca_fitting_new(host, &j->problem->table, model->marginals, j->repeats, rows + 1,
                                          pillow_size, terms, free);
-    j->fittings[worker].worth = row_worth(j);
-  }
   ca_run_tasks(host, (size_t)count, fit_task, j);
 }
 
@@ -130,6 +130,7 @@ int ca_fit_model(const ca_host *host, const ca_factorisation *problem,
   model->nodes = CA_NEW(host, ca_node, model->columns);
   job j = {.problem = problem, .request = request, .model = model};
   describe_columns(host, &j);
+  j.repeats = count_repeats(&j);
   for (int position = 0; position < model->columns; position++) {
     const int column = problem->order[position], rows = complete_rows(&j, column);
     const ca_pillow pillow = problem->pillows[column];
@@ -140,7 +141,7 @@ int ca_fit_model(const ca_host *host, const ca_factorisation *problem,
       keep_to_observed(host, &j, model->rules[column]);
     } else {
       model->nodes[column] =
-          ca_plan_node(host, model->marginals, column, pillow, request->doubtful[column], rows);
+          ca_plan_node(host, model->marginals, column, pillow, request->doubtful[column], rows, j.repeats);
       model->nodes[column].skip = request->skips[column];
     }
     host->poll();

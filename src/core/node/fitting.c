@@ -16,8 +16,8 @@ static ca_equations new_equations(const ca_host *host, int terms, int free) {
                         .design = CA_NEW(host, double, CA_STRIDE *(terms + 2))};
 }
 
-static int subsample_size(int count) {
-  const int most = (1 + count / (16 * CA_CHUNK)) * CA_CHUNK;
+static int subsample_size(int count, ca_repeats repeats) {
+  const int most = ((int)ceil(repeats.copies) + count / (16 * CA_CHUNK)) * CA_CHUNK;
   return count < most ? count : most;
 }
 
@@ -27,13 +27,13 @@ static double *take(double **block, size_t length) {
 }
 
 ca_fitting ca_fitting_new(const ca_host *host, const ca_table *table, const ca_marginal *marginals,
-                          int rows, int pillow_size, int terms, int free) {
+                          ca_repeats repeats, int rows, int pillow_size, int terms, int free) {
   const size_t length = ca_padded((size_t)rows) + CA_MAX_LANES;
   const int searched = pillow_size < MAX_SEARCH_WIDTH ? pillow_size : MAX_SEARCH_WIDTH;
-  const size_t cells = (size_t)subsample_size(rows) * (size_t)searched;
+  const size_t cells = (size_t)subsample_size(rows, repeats) * (size_t)searched;
   const int width = terms < MAX_SEARCH_WIDTH ? terms : MAX_SEARCH_WIDTH;
   double *row = CA_NEW(host, double, 9 * length), *chunk = CA_NEW(host, double, 7 * CA_STRIDE);
-  ca_fitting fitting = {.table = table,
+  ca_fitting fitting = {.table = table, .repeats = repeats,
                         .rows = CA_NEW(host, int, rows),
                         .mean = new_equations(host, terms, free),
                         .spread = new_equations(host, terms, 1),
@@ -43,7 +43,7 @@ ca_fitting ca_fitting_new(const ca_host *host, const ca_table *table, const ca_m
                         .variable_values = CA_NEW(host, double, cells),
                         .variable_orders = CA_NEW(host, int, cells),
                         .search =
-                            ca_search_new(host, subsample_size(rows), width + 1 + SEARCH_ROUNDS)};
+                            ca_search_new(host, subsample_size(rows, repeats), width + 1 + SEARCH_ROUNDS)};
   fitting.response = take(&row, length);
   fitting.weights = take(&row, length);
   fitting.by_row.target = take(&row, length);
@@ -92,13 +92,13 @@ void ca_fitting_start(ca_fitting *fitting, int column, ca_pillow pillow) {
     fitting->weights[i] = fitting->table->weights[fitting->rows[i]];
     fitting->response[i] = x[fitting->rows[i]];
   }
-  const double scale = fitting->worth > 0 ? fitting->worth
+  const double scale = fitting->repeats.worth > 0 ? fitting->repeats.worth
                                           : ca_kish_size(count, fitting->weights) /
                                                 (ca_sum(count, fitting->weights) + 1e-300);
   for (int i = 0; i < count; i++)
     fitting->weights[i] *= scale;
   fitting->pillow = pillow;
-  fitting->subsample = subsample_size(count);
+  fitting->subsample = subsample_size(count, fitting->repeats);
   fitting->loaded_start = -1;
   gather_variables(fitting);
 }

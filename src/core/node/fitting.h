@@ -13,10 +13,17 @@ typedef struct {
   int start, rows, terms;
 } ca_equations;
 
+/* How a table's rows stand to observations, where some are completions of one real row. */
+typedef struct {
+  /* The observations that a weight of one is worth; zero if the rows are the observations. */
+  double worth;
+  /* The mean number of rows to each real one. */
+  double copies;
+} ca_repeats;
+
 typedef struct {
   const ca_table *table;
-  /* The observations that a weight of one is worth; zero leaves that to Kish's formula. */
-  double worth;
+  ca_repeats repeats;
   ca_pillow pillow;
   /* So many of the pillow's last members may have no effect. */
   int doubtful;
@@ -57,7 +64,7 @@ typedef struct {
 } ca_fitting;
 
 ca_fitting ca_fitting_new(const ca_host *host, const ca_table *table, const ca_marginal *marginals,
-                          int rows, int pillow_size, int terms, int free);
+                          ca_repeats repeats, int rows, int pillow_size, int terms, int free);
 /* Call once `rows` and `count` are set; gathers the column's values and weights. */
 void ca_fitting_start(ca_fitting *fitting, int column, ca_pillow pillow);
 void ca_equations_start(ca_equations *equations, ca_predictor *predictor, int free);

@@ -43,6 +43,7 @@ typedef struct {
   const ca_marginal *marginals;
   ca_pillow pillow;
   int rows, terms;
+  ca_repeats repeats;
 } plan;
 
 static ca_predictor new_predictor(const plan *p) {
@@ -51,7 +52,7 @@ static ca_predictor new_predictor(const plan *p) {
 
 static ca_regression new_regression(const plan *p) {
   return (ca_regression){.predictor = new_predictor(p),
-                         .offsets = ca_offsets_new(p->host, p->marginals, p->pillow, p->rows)};
+                         .offsets = ca_offsets_new(p->host, p->marginals, p->pillow, (int)(p->rows / p->repeats.copies))};
 }
 
 static ca_ordinal new_ordinal(const plan *p, int classes) {
@@ -80,7 +81,7 @@ static void plan_hurdles(const plan *p, const ca_marginal *m, ca_node *node) {
 }
 
 ca_node ca_plan_node(const ca_host *host, const ca_marginal *marginals, int column,
-                     ca_pillow pillow, int doubtful, int rows) {
+                     ca_pillow pillow, int doubtful, int rows, ca_repeats repeats) {
   const ca_marginal *m = marginals + column;
   if (m->min == m->max || rows < CA_MIN_MODEL_ROWS) {
     pillow.size = 0;
@@ -88,7 +89,7 @@ ca_node ca_plan_node(const ca_host *host, const ca_marginal *marginals, int colu
   }
   const int limit = ca_node_row_limit(marginals, pillow);
   const plan p = {host, marginals, pillow, rows < limit ? rows : limit,
-                  ca_term_limit(marginals, pillow)};
+                  ca_term_limit(marginals, pillow), repeats};
   ca_node node = {.family = choose_family(m, pillow), .pillow = pillow, .doubtful = doubtful};
   plan_hurdles(&p, m, &node);
   if (pillow.size == 0)

@@ -58,7 +58,7 @@ typedef struct {
 
 /* Chooses the family and takes the memory, for `rows` that have the column and its pillow. */
 ca_node ca_plan_node(const ca_host *host, const ca_marginal *marginals, int column,
-                     ca_pillow pillow, int doubtful, int rows);
+                     ca_pillow pillow, int doubtful, int rows, ca_repeats repeats);
 /* A node is fitted in parts, which may run at once: each hurdle, and last what lies past them. A
  * part uses at most ca_node_row_limit() of the table's rows, taken in the given `order`. */
 int ca_node_row_limit(const ca_marginal *marginals, ca_pillow pillow);

@@ -33,15 +33,16 @@ typedef struct {
   int rows;
 } tally;
 
-/* `rank` lies between -1 and 1. */
-static void count_row(tally *t, double rank, double weight) {
-  const double square = rank * rank;
+/* `rank` lies between -1 and 1. A row's completions may all have one residual, and so vary as the
+ * whole row does. */
+static void count_row(tally *t, double rank, const ca_fitting *fitting, int row) {
+  const double square = rank * rank, weight = fitting->weights[row];
   t->sums[0] += weight * sqrt(3) * rank;
   t->sums[1] += weight * sqrt(5) * (1.5 * square - 0.5);
   t->sums[2] += weight * sqrt(7) * rank * (2.5 * square - 1.5);
   t->sums[3] += weight * 3 * (square * (4.375 * square - 3.75) + 0.375);
   t->weight += weight;
-  t->squares += weight * weight;
+  t->squares += weight * (fitting->repeats.copies > 1 && weight < 1 ? 1 : weight);
   t->rows++;
 }
 
@@ -71,7 +72,7 @@ static tally rank_leaf(const ca_fitting *fitting, const double *residuals, int l
       end++;
     for (int k = start; k < end; k++) {
       const int i = sorted[k].index;
-      count_row(&all, ranks[i] = (double)(start + end) / count - 1, fitting->weights[i]);
+      count_row(&all, ranks[i] = (double)(start + end) / count - 1, fitting, i);
     }
   }
   return all;
@@ -91,7 +92,7 @@ static double split_ordered(const ca_fitting *fitting, const ca_variable *v, con
       best = statistic;
       split->knot = (last + v->values[i]) / 2;
     }
-    count_row(&part, ranks[i], fitting->weights[i]);
+    count_row(&part, ranks[i], fitting, i);
     last = v->values[i];
   }
   return best - 2 * log(KNOT_TRIES);
@@ -107,7 +108,7 @@ static double split_levels(const ca_fitting *fitting, const ca_variable *v, cons
     tally part = {{0}, 0, 0, 0};
     for (int i = 0; i < fitting->subsample; i++)
       if (fitting->by_row.leaves[i] == split->leaf && passes(tried, v->values[i]))
-        count_row(&part, ranks[i], fitting->weights[i]);
+        count_row(&part, ranks[i], fitting, i);
     if (chi_squared(&part, all) > best) {
       best = chi_squared(&part, all);
       *split = tried;
