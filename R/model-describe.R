@@ -21,10 +21,14 @@ describe_node <- function(node, type) {
   dim(terms) <- c(core$term_fields, length(terms) / core$term_fields)
   # A term starts with the shapes of its two factors, half a term less one field apart.
   shapes <- terms[c(1L, core$term_fields / 2L), , drop = FALSE]
+  # Each shape is followed by its member.
+  is_product <- shapes[2L, ] != core$basis_shape[["one"]]
+  is_square <- is_product & colSums(shapes != core$basis_shape[["raw"]]) == 0L &
+    terms[2L, ] == terms[core$term_fields / 2L + 1L, ]
   marks <- c(
-    nonlinear = any(shapes == core$basis_shape[["curve"]]),
+    nonlinear = any(shapes == core$basis_shape[["curve"]], is_square),
     steps = any(shapes == core$basis_shape[["step"]]),
-    interactions = any(shapes[2L, ] != core$basis_shape[["one"]]),
+    interactions = any(is_product & !is_square),
     `varying spread` = length(node$model$spread) > 0L,
     `varying shape` = any(node$model$split_count > 0L),
     `log scale` = any(node$model$is_warped == 1L), robust = any(node$model$tail > 0),

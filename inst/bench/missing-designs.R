@@ -37,11 +37,12 @@ sparse_design <- function(columns, n, share, seed) {
   design(n, make, lose_anywhere(share), graph, formula, informs = TRUE)
 }
 
-linear_rows <- function(slopes, noise = stats::rnorm, product = 0) {
+linear_rows <- function(slopes, noise = stats::rnorm, product = 0, square = 0) {
   function(n) {
     z <- stats::rnorm(n)
     x <- slopes[1L] * z + stats::rnorm(n)
-    data.frame(z, x, y = slopes[2L] * x + slopes[3L] * z + product * x * z + noise(n))
+    y <- slopes[2L] * x + slopes[3L] * z + product * x * z + square * x^2 + noise(n)
+    data.frame(z, x, y)
   }
 }
 
@@ -88,6 +89,10 @@ reported_designs <- function() {
     interaction = design(
       300, linear_rows(c(0.3, 0.5, 0.5), skewed, 0.5), function(d) transform(d, x = lose(x, y, -1)),
       full, y ~ x * z
+    ),
+    curve = design(
+      300, linear_rows(c(0.3, 0.6, 0.5), square = 0.3), function(d) transform(d, x = lose(x, y, -1)),
+      full, y ~ x + I(x^2) + z
     ),
     survey = design(
       300, survey_rows(0.5),

@@ -42,6 +42,16 @@ test_that("a cause that is missing by its effect gives the maximum likelihood sl
   }
 })
 
+test_that("a curve goes on past the observed values, where the missing ones lie", {
+  withr::local_seed(16)
+  x <- rnorm(2000)
+  y <- x + x^2 / 2 + rnorm(2000)
+  rows <- augment_available(data.frame(x = replace(x, runif(2000) < plogis(y - 1), NA), y), y ~ x)
+  expect_equal(slopes_of(rows, y ~ x + I(x^2))[[3]], 0.5, tolerance = 0.15)
+  expect_match(summary(rows)$columns$model[[2]], "nonlinear")
+  expect_no_match(summary(rows)$columns$model[[2]], "interactions")
+})
+
 test_that("a cell is drawn given its effects, as Bayes's rule says", {
   withr::local_seed(3)
   group <- rbinom(2000, 1, 0.3)

@@ -93,7 +93,8 @@ static ca_repeats count_repeats(const job *j) {
   const ca_table *table = &j->problem->table, *observed = j->observed;
   if (observed == table)
     return (ca_repeats){0, 1};
-  return (ca_repeats){ca_kish_size(observed->rows, observed->weights) / ca_sum(table->rows, table->weights),
+  return (ca_repeats){ca_kish_size(observed->rows, observed->weights) /
+                          ca_sum(table->rows, table->weights),
                       fmax((double)table->rows / observed->rows, 1)};
 }
 
@@ -117,8 +118,8 @@ static void fit_parts(const ca_host *host, job *j) {
   rows = rows < j->problem->table.rows ? rows : j->problem->table.rows;
   j->fittings = CA_NEW(host, ca_fitting, host->threads);
   for (int worker = 0; worker < host->threads; worker++)
-    j->fittings[worker] = ca_fitting_new(host, &j->problem->table, model->marginals, j->repeats, rows + 1,
-                                         pillow_size, terms, free);
+    j->fittings[worker] = ca_fitting_new(host, &j->problem->table, model->marginals, j->repeats,
+                                         rows + 1, pillow_size, terms, free);
   ca_run_tasks(host, (size_t)count, fit_task, j);
 }
 
@@ -140,8 +141,8 @@ int ca_fit_model(const ca_host *host, const ca_factorisation *problem,
       model->nodes[column] = (ca_node){.family = CA_FAMILY_DERIVED};
       keep_to_observed(host, &j, model->rules[column]);
     } else {
-      model->nodes[column] =
-          ca_plan_node(host, model->marginals, column, pillow, request->doubtful[column], rows, j.repeats);
+      model->nodes[column] = ca_plan_node(host, model->marginals, column, pillow,
+                                          request->doubtful[column], rows, j.repeats);
       model->nodes[column].skip = request->skips[column];
     }
     host->poll();

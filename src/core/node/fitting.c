@@ -33,17 +33,18 @@ ca_fitting ca_fitting_new(const ca_host *host, const ca_table *table, const ca_m
   const size_t cells = (size_t)subsample_size(rows, repeats) * (size_t)searched;
   const int width = terms < MAX_SEARCH_WIDTH ? terms : MAX_SEARCH_WIDTH;
   double *row = CA_NEW(host, double, 9 * length), *chunk = CA_NEW(host, double, 7 * CA_STRIDE);
-  ca_fitting fitting = {.table = table, .repeats = repeats,
-                        .rows = CA_NEW(host, int, rows),
-                        .mean = new_equations(host, terms, free),
-                        .spread = new_equations(host, terms, 1),
-                        .inputs = ca_inputs_new(host, marginals, pillow_size),
-                        .weighted = CA_NEW(host, double, CA_STRIDE *(terms + 1)),
-                        .variables = CA_NEW(host, ca_variable, searched),
-                        .variable_values = CA_NEW(host, double, cells),
-                        .variable_orders = CA_NEW(host, int, cells),
-                        .search =
-                            ca_search_new(host, subsample_size(rows, repeats), width + 1 + SEARCH_ROUNDS)};
+  ca_fitting fitting = {
+      .table = table,
+      .repeats = repeats,
+      .rows = CA_NEW(host, int, rows),
+      .mean = new_equations(host, terms, free),
+      .spread = new_equations(host, terms, 1),
+      .inputs = ca_inputs_new(host, marginals, pillow_size),
+      .weighted = CA_NEW(host, double, CA_STRIDE *(terms + 1)),
+      .variables = CA_NEW(host, ca_variable, searched),
+      .variable_values = CA_NEW(host, double, cells),
+      .variable_orders = CA_NEW(host, int, cells),
+      .search = ca_search_new(host, subsample_size(rows, repeats), width + 1 + SEARCH_ROUNDS)};
   fitting.response = take(&row, length);
   fitting.weights = take(&row, length);
   fitting.by_row.target = take(&row, length);
@@ -93,8 +94,8 @@ void ca_fitting_start(ca_fitting *fitting, int column, ca_pillow pillow) {
     fitting->response[i] = x[fitting->rows[i]];
   }
   const double scale = fitting->repeats.worth > 0 ? fitting->repeats.worth
-                                          : ca_kish_size(count, fitting->weights) /
-                                                (ca_sum(count, fitting->weights) + 1e-300);
+                                                  : ca_kish_size(count, fitting->weights) /
+                                                        (ca_sum(count, fitting->weights) + 1e-300);
   for (int i = 0; i < count; i++)
     fitting->weights[i] *= scale;
   fitting->pillow = pillow;

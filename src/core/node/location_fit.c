@@ -322,8 +322,8 @@ static void choose_terms_and_scale(location_fit *fit) {
   ca_fitting *fitting = fit->fitting;
   ca_predictor *predictor = &fit->model->mean.predictor;
   const int is_skewed = fit->marginal->skew != 0;
-  predictor->count =
-      ca_mean_terms(fitting->inputs.marginals, fitting->pillow, fitting->doubtful, fitting->count, predictor->terms);
+  predictor->count = ca_mean_terms(fitting->inputs.marginals, fitting->pillow, fitting->doubtful,
+                                   fitting->count, fitting->repeats.worth > 0, predictor->terms);
   ca_equations_start(&fitting->mean, predictor, 1);
   const double plain = is_skewed ? fit_on_scale(fit, 0) : INFINITY;
   if (!is_skewed || fit_on_scale(fit, 1) < plain + SWITCHING_COST)

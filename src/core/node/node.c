@@ -52,7 +52,8 @@ static ca_predictor new_predictor(const plan *p) {
 
 static ca_regression new_regression(const plan *p) {
   return (ca_regression){.predictor = new_predictor(p),
-                         .offsets = ca_offsets_new(p->host, p->marginals, p->pillow, (int)(p->rows / p->repeats.copies))};
+                         .offsets = ca_offsets_new(p->host, p->marginals, p->pillow,
+                                                   (int)(p->rows / p->repeats.copies))};
 }
 
 static ca_ordinal new_ordinal(const plan *p, int classes) {
@@ -88,8 +89,9 @@ ca_node ca_plan_node(const ca_host *host, const ca_marginal *marginals, int colu
     rows = m->rows;
   }
   const int limit = ca_node_row_limit(marginals, pillow);
-  const plan p = {host, marginals, pillow, rows < limit ? rows : limit,
-                  ca_term_limit(marginals, pillow), repeats};
+  const plan p = {
+      host,   marginals, pillow, rows < limit ? rows : limit, ca_term_limit(marginals, pillow),
+      repeats};
   ca_node node = {.family = choose_family(m, pillow), .pillow = pillow, .doubtful = doubtful};
   plan_hurdles(&p, m, &node);
   if (pillow.size == 0)

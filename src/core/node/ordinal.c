@@ -257,8 +257,8 @@ void ca_fit_ordinal(ca_fitting *fitting, const double *levels, int level_count, 
     model->logit.offsets.count = 0;
     return;
   }
-  predictor->count =
-      ca_mean_terms(fitting->inputs.marginals, fitting->pillow, fitting->doubtful, fitting->count, predictor->terms);
+  predictor->count = ca_mean_terms(fitting->inputs.marginals, fitting->pillow, fitting->doubtful,
+                                   fitting->count, fitting->repeats.worth > 0, predictor->terms);
 
   /* A subsample that has too few rows of some class cannot place its cuts. */
   int subsample = fitting->subsample;

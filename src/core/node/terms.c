@@ -118,7 +118,8 @@ int ca_term_limit(const ca_marginal *marginals, ca_pillow pillow) {
          (pairs < PAIR_BUDGET ? pairs : PAIR_BUDGET);
 }
 
-int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, int rows, ca_term *terms) {
+int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, int rows,
+                  int has_squares, ca_term *terms) {
   term_list list = {terms, 0, 0};
   int numeric = 0;
   for (int a = 0; a < pillow.size; a++) {
@@ -135,9 +136,18 @@ int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, 
   int curves = rows < MIN_FINE_CURVE_ROWS ? BROAD_CURVES : CA_MAX_CURVES;
   while (curves * numeric > CURVE_BUDGET)
     curves--;
-  for (int a = 0; a < pillow.size && curves > 1; a++)
-    if (!has_levels(marginals + pillow.members[a]))
-      add_curves(&list, marginals + pillow.members[a], a, curves);
+  for (int a = 0; a < pillow.size && curves > 1; a++) {
+    const ca_marginal *m = marginals + pillow.members[a];
+    const int is_squared = has_squares && m->skew == 0 && m->given < CA_GIVEN_ORDERED && width(m);
+    if (has_levels(m))
+      continue;
+    if (is_squared) {
+      const ca_basis raw = {CA_BASIS_RAW, a, 0, 0};
+      add(&list, raw, raw, CA_KIND_CURVE, 1);
+      close_group(&list);
+    }
+    add_curves(&list, m, a, curves - is_squared);
+  }
   add_pairs(&list, marginals, pillow);
   return list.count;
 }

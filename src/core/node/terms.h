@@ -62,8 +62,11 @@ int ca_pillow_width(const ca_marginal *marginals, ca_pillow pillow);
 /* No predictor on this pillow has more terms. */
 int ca_term_limit(const ca_marginal *marginals, ca_pillow pillow);
 
-/* Each writes terms whose groups are numbered in order from zero, and returns their number. The last `doubtful` members of the pillow may have no effect. */
-int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, int rows, ca_term *terms);
+/* Each writes terms whose groups are numbered in order from zero, and returns their number. The
+ * last `doubtful` members of the pillow may have no effect. Curves level off, so a model that must
+ * reach values past the observed ones `has_squares` too. */
+int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, int rows,
+                  int has_squares, ca_term *terms);
 int ca_spread_terms(const ca_marginal *marginals, ca_pillow pillow, ca_term *terms);
 
 #endif
