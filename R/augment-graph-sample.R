@@ -9,7 +9,9 @@ sample_models <- function(table, graphs, models, settings, call) {
     models <- lapply(graphs, function(graph) {
       fit_causal_model(table, graph, settings$rules, settings$certain, threads, call)
     })
-    plans <- lapply(models, function(model) c(model_plan(model), list(completions = model$completions)))
+    plans <- lapply(models, function(model) {
+      c(model_plan(model), list(completions = model$completions))
+    })
   } else {
     # A model's independences were tested on the rows that it was learned from, and not on these.
     plans <- lapply(models, function(model) {

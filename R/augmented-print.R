@@ -54,7 +54,8 @@ summary.augmented <- function(object, ...) {
     c(weighted_moments(x, info$weight, !synthetic), weighted_moments(x, info$weight, synthetic))
   }, numeric(4L), USE.NAMES = FALSE)
   columns[c("real_mean", "real_sd", "synthetic_mean", "synthetic_sd")] <- t(moments)
-  fields <- count_people(info)[names(info) %in% c("n_real", "n_synthetic", "lambda", "method", "notes", "rules")]
+  info <- count_people(info)
+  fields <- info[names(info) %in% c("n_real", "n_synthetic", "lambda", "method", "notes", "rules")]
   fields$associations <- compare_associations(
     object, columns$column, columns$type, info$weight, synthetic
   )

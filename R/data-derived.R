@@ -7,7 +7,7 @@ find_derived <- function(table, order = seq_len(ncol(table$values)) - 1L) {
   rules <- search_observed(
     table$values, function(values) .Call(C_find_rules, values, order, coded),
     function(rule) c(rule$column, rule$sources),
-    function(rule, columns) !keeps_derived(rule, columns, table) || has_filler(rule, table$blueprint)
+    function(rule, x) !keeps_derived(rule, x, table) || has_filler(rule, table$blueprint)
   )
   rules[!duplicated(rule_columns(rules))]
 }

@@ -6,7 +6,7 @@ observed_settings <- list(
 )
 
 # `search(values)` gives a list of rules for a complete matrix, and `columns_of(rule)` the columns
-# in one, from zero. `is_broken(rule, columns)` tests it on a list of columns that lack none of those.
+# in one, from zero. `is_broken(rule, columns)` tests it on the rows that have those.
 search_observed <- function(values, search, columns_of, is_broken) {
   if (!anyNA(values)) {
     return(search(values))

@@ -15,7 +15,8 @@ node_columns <- function(plan) {
 # NA, so that the first fit uses what is observed; or if that is too little, random real values.
 starting_draws <- function(table, gaps, plan) {
   has_enough <- vapply(node_columns(plan), function(columns) {
-    whole <- sum(!is.na(table$values[, columns[[1L]]] + rowSums(gaps$filled[, columns, drop = FALSE])))
+    is_answered <- !is.na(table$values[, columns[[1L]]])
+    whole <- sum(is_answered & !is.na(rowSums(gaps$filled[, columns, drop = FALSE])))
     whole >= max(start_settings$rows_per_column * length(columns), nrow(gaps$filled) / 10)
   }, NA)
   if (all(has_enough)) {

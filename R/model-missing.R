@@ -17,8 +17,8 @@ missing_settings <- list(
 
 # The table with each incomplete row replaced by its weighted completions.
 #
-# table    a list of `blueprint`, encoded `values` with NA, and `weights`. Merge a bootstrap sample's
-#          copies into heavier rows first.
+# table    a list of `blueprint`, encoded `values` with NA, and `weights`. Merge a bootstrap
+#          sample's copies into heavier rows first.
 # plan     from model_plan()
 # most     the most completions to return for each row
 #
@@ -33,8 +33,8 @@ complete_rows <- function(table, plan, threads = 1L, call = caller_env(), most =
   stack_completions(table, draw_completions(table, plan, threads, call), most)
 }
 
-# Returns find_gaps()'s `filled`, `rows`, `cells` and `is_idle`, and `draws`: a matrix with a row for
-# each missing cell and a column for each completion.
+# Returns find_gaps()'s `filled`, `rows`, `cells` and `is_idle`, and `draws`: a matrix with a row
+# for each missing cell and a column for each completion.
 draw_completions <- function(table, plan, threads, call) {
   gaps <- find_gaps(table, plan)
   gaps$draws <- matrix(0, 0L, 1L)

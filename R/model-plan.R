@@ -30,8 +30,10 @@ plan_skips <- function(plan, blueprint) {
 # A filler means nothing without its gates, so they join the pillow of each node that holds or
 # reads one.
 add_gates <- function(plan, blueprint) {
-  gates <- lapply(plan_skips(plan, blueprint), function(skip) match(skip$gates, names(blueprint)) - 1L)
-  for (rule in plan$derived) gates[[rule$column + 1L]] <- unlist(gates[rule$sources + 1L])
+  gates <- lapply(plan_skips(plan, blueprint), function(skip) {
+    match(skip$gates, names(blueprint)) - 1L
+  })
+  for (rule in plan$derived) gates[rule$column + 1L] <- list(unlist(gates[rule$sources + 1L]))
   plan$pillows <- Map(function(column, pillow) {
     union(pillow, unlist(gates[c(column, pillow) + 1L]))
   }, plan$order, plan$pillows)

@@ -48,8 +48,7 @@ demanded_arrows <- function(plan, evidence, certain, threads) {
 demanded_by_observed <- function(plan, stacked, people, threads) {
   evidence <- as_evidence(stacked)
   demanded_at <- function(share) {
-    evidence$effective_rows <- people / share
-    demanded_arrows(plan, evidence, FALSE, threads)
+    demanded_arrows(plan, replace(evidence, "effective_rows", people / share), FALSE, threads)
   }
   seen <- !is.na(stacked$observed$values)
   least <- max(min(crossprod(seen)) / nrow(seen), restore_settings$least_share)

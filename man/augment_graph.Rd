@@ -54,7 +54,7 @@ default is \code{0.001 / n}.}
 and \code{"categorical"}.}
 
 \item{na_action}{A string. \code{"fail"} refuses missing values. \code{"drop"} leaves out incomplete
-rows. \code{"available"} fits each variable on the rows that have it and its pillow.}
+rows. \code{"available"} uses every row; see the section on missing cells.}
 
 \item{rules}{A one-sided formula that every row must obey, such as \code{~ hits <= tries}, a list of
 them, or \code{NULL}. Synthetic rows that break one are drawn again.}
@@ -85,7 +85,7 @@ each combination by a product of kernels, and prunes those below \code{threshold
 and logical columns use the identity kernel, and numeric ones a Gaussian. The synthetic rows
 get \code{lambda} times the mass that survives pruning, the real rows \code{1 - lambda}, and the total is
 then rescaled to n. Its rows follow the graph as you drew it, and it refuses a derived column
-that they would break.
+that they would break. With missing cells it recombines one completion of each row.
 }
 
 \section{Columns}{
@@ -107,6 +107,20 @@ Each omitted arrow is tested, and one that the data plainly demand is restored a
 \code{print()}. The rest of the graph stays as you drew it. A right graph of a few variables gets a
 needless arrow about once in twenty samples. An omitted effect of under three standard errors
 usually goes unseen.
+}
+
+\section{Missing cells}{
+
+With \code{na_action = "available"} every row counts. Each missing cell is drawn given all that its
+row has, its effects as well as its causes, so use \code{\link[=set.seed]{set.seed()}}. This supposes that whether a cell
+is missing depends only on observed values of the graph's variables. No row need be complete.
+\code{\link[=augment_graph]{augment_graph()}} returns an incomplete row as up to 40 completions that share its weight. A
+model's own standard errors then do not apply: use \code{\link[=boot_augmented]{boot_augmented()}}.
+
+A cell is missing by design if all rows at some level of another variable, or at a count's zero,
+lack it, beyond chance. It stays \code{NA} at that level, and \code{print()} says so. So leave out of the
+graph a column that only says which form of a questionnaire was used.
+\code{vignette("missing", package = "causalaug")} has the method and its accuracy.
 }
 
 \section{Rules}{

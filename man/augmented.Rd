@@ -28,8 +28,8 @@ first 100 columns. With unordered categories it is the correlation ratio or Cram
 \code{\link[=augment_graph]{augment_graph()}} and \code{\link[=augment_transfer]{augment_transfer()}} return a data frame of class \code{augmented}: the real
 rows, then the synthetic rows, with the input's column types and a positive column \code{.weight}.
 The weights sum to n, the number of real rows, so a learner's penalties keep their meaning.
-Real rows share \code{(1 - lambda) * n} and synthetic rows \code{lambda * n}. Subsetting gives a plain data
-frame.
+Real rows share \code{(1 - lambda) * n} and synthetic rows \code{lambda * n}. A real row with missing cells
+counts once, however many completions share its weight. Subsetting gives a plain data frame.
 }
 \details{
 Synthetic rows are not observations. A model's own standard errors, p-values and out-of-bag or

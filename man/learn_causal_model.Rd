@@ -29,7 +29,7 @@ learn_causal_model(
 and \code{"categorical"}.}
 
 \item{na_action}{A string. \code{"fail"} refuses missing values. \code{"drop"} leaves out incomplete
-rows. \code{"available"} fits each variable on the rows that have it and its pillow.}
+rows. \code{"available"} uses every row; see the section on missing cells.}
 
 \item{rules}{A one-sided formula that every row must obey, such as \code{~ hits <= tries}, a list of
 them, or \code{NULL}. Synthetic rows that break one are drawn again.}
@@ -59,7 +59,7 @@ support them. Skewed variables may be modelled on a log scale, and outliers are 
 weight. Binary, ordered and categorical variables come from logistic models. A variable that
 shares a hidden cause with others also depends on them and on their causes; with its own causes
 these make its \emph{pillow}. \code{vignette("methods", package = "causalaug")} has the formulas. Fitting
-draws no random numbers.
+draws no random numbers, unless it has missing cells to complete.
 }
 \section{Columns}{
 
@@ -80,6 +80,20 @@ Each omitted arrow is tested, and one that the data plainly demand is restored a
 \code{print()}. The rest of the graph stays as you drew it. A right graph of a few variables gets a
 needless arrow about once in twenty samples. An omitted effect of under three standard errors
 usually goes unseen.
+}
+
+\section{Missing cells}{
+
+With \code{na_action = "available"} every row counts. Each missing cell is drawn given all that its
+row has, its effects as well as its causes, so use \code{\link[=set.seed]{set.seed()}}. This supposes that whether a cell
+is missing depends only on observed values of the graph's variables. No row need be complete.
+\code{\link[=augment_graph]{augment_graph()}} returns an incomplete row as up to 40 completions that share its weight. A
+model's own standard errors then do not apply: use \code{\link[=boot_augmented]{boot_augmented()}}.
+
+A cell is missing by design if all rows at some level of another variable, or at a count's zero,
+lack it, beyond chance. It stays \code{NA} at that level, and \code{print()} says so. So leave out of the
+graph a column that only says which form of a questionnaire was used.
+\code{vignette("missing", package = "causalaug")} has the method and its accuracy.
 }
 
 \section{Rules}{

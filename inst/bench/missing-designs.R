@@ -1,8 +1,15 @@
 # Designs for missing.R. Each makes complete rows, removes cells at random given what stays
 # observed, and has a graph that is right and a regression.
 
-lose <- function(x, score, intercept = -0.5) {
-  replace(x, stats::runif(length(x)) < stats::plogis(intercept + 1.5 * drop(scale(score))), NA)
+# Each of `columns` is missing more often as its column of `causes` rises.
+lose_by <- function(columns, causes, intercept = -0.5) {
+  function(data) {
+    for (k in seq_along(columns)) {
+      chance <- stats::plogis(intercept + 1.5 * drop(scale(data[[causes[k]]])))
+      data[stats::runif(nrow(data)) < chance, columns[k]] <- NA
+    }
+    data
+  }
 }
 
 lose_anywhere <- function(share) {
@@ -61,11 +68,11 @@ tuning_designs <- function() {
   full <- every_arrow(c("z", "x", "y"))
   list(
     cause = design(
-      120, linear_rows(c(0.3, 1, -0.5)), function(d) transform(d, x = lose(x, y, -1)), full,
+      120, linear_rows(c(0.3, 1, -0.5)), lose_by("x", "y", -1), full,
       y ~ x + z
     ),
     tight = design(
-      200, linear_rows(c(0.3, 4, 1)), function(d) transform(d, x = lose(x, y, 0)), full, y ~ x + z
+      200, linear_rows(c(0.3, 4, 1)), lose_by("x", "y", 0), full, y ~ x + z
     ),
     sparse = sparse_design(7L, 100, 0.2, 1L),
     survey = design(
@@ -81,28 +88,28 @@ reported_designs <- function() {
   skewed <- function(n) stats::rexp(n) - 1
   list(
     outcome = design(
-      200, linear_rows(c(0.5, 0.7, 0.4)), function(d) transform(d, y = lose(y, x)), full, y ~ z
+      200, linear_rows(c(0.5, 0.7, 0.4)), lose_by("y", "x"), full, y ~ z
     ),
     cause = design(
-      200, linear_rows(c(0.5, 0.5, 0.5)), function(d) transform(d, x = lose(x, y)), full, y ~ x + z
+      200, linear_rows(c(0.5, 0.5, 0.5)), lose_by("x", "y"), full, y ~ x + z
     ),
     interaction = design(
-      300, linear_rows(c(0.3, 0.5, 0.5), skewed, 0.5), function(d) transform(d, x = lose(x, y, -1)),
+      300, linear_rows(c(0.3, 0.5, 0.5), skewed, 0.5), lose_by("x", "y", -1),
       full, y ~ x * z
     ),
     curve = design(
-      300, linear_rows(c(0.3, 0.6, 0.5), square = 0.3), function(d) transform(d, x = lose(x, y, -1)),
+      300, linear_rows(c(0.3, 0.6, 0.5), square = 0.3), lose_by("x", "y", -1),
       full, y ~ x + I(x^2) + z
     ),
     survey = design(
       300, survey_rows(0.5),
-      function(d) transform(d, income = lose(income, votes, -1.5), school = lose(school, age, -1.5)),
+      lose_by(c("income", "school"), c("votes", "age"), -1.5),
       as_admg(tiers = list(c("age", "region"), "school", "income", "votes")),
       votes ~ age + school + log(income),
       family = stats::binomial
     ),
     mediator = design(
-      200, linear_rows(c(0.6, 0.5, 0)), function(d) transform(d, x = lose(x, y, -1)),
+      200, linear_rows(c(0.6, 0.5, 0)), lose_by("x", "y", -1),
       list(x ~ z, y ~ x), y ~ z,
       informs = TRUE
     ),

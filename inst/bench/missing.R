@@ -1,7 +1,7 @@
 # Coefficients, imputed cells and time beside mice, and the coverage of boot_augmented().
 #
 #   Rscript inst/bench/missing.R [--part=accuracy|coverage|mice] [--set=reported|tuning]
-#     [--designs=a,b] [--samples=100] [--times=50] [--cache=folder]
+#     [--designs=a,b] [--samples=100] [--times=39] [--cache=folder]
 #
 # Each design's results are kept in the cache folder, so a run can be split by design.
 
@@ -46,7 +46,8 @@ our_slopes <- function(design, rows) {
 # The mean squared error of the missing numbers' mean imputations, in their columns' variances.
 cell_error <- function(sample, means) {
   numeric <- vapply(sample$whole, is.numeric, NA)
-  errors <- scale(means - as.matrix(sample$whole[numeric]), FALSE, sapply(sample$whole[numeric], sd))
+  truth <- as.matrix(sample$whole[numeric])
+  errors <- scale(means - truth, FALSE, apply(truth, 2L, stats::sd))
   mean(errors[is.na(sample$data[numeric])]^2)
 }
 
@@ -100,7 +101,7 @@ compare <- function(name) {
 cover <- function(name) {
   design <- designs[[name]]
   truth <- truth_of(design)
-  times <- as.integer(bench_option("times", "50"))
+  times <- as.integer(bench_option("times", "39"))
   covered <- over_samples(design = design, function(design, seed) {
     boot <- boot_augmented(
       draw_sample(design, seed)$data, function(data) augment(design, data, size = 10L),

@@ -117,8 +117,8 @@ test_that("completions keep found rules, declared rules and derived columns", {
   data <- data.frame(tries, hits = rbinom(200, tries, 0.7), a = rexp(200), b = rexp(200))
   data <- transform(data, total = a + b, cap = a + runif(200, 1, 3))
   whole <- data
-  data$tries[1:30] <- data$hits[21:50] <- data$a[51:90] <- data$b[71:100] <- data$total[91:110] <- NA
-  data$cap[111:140] <- NA
+  data$tries[1:30] <- data$hits[21:50] <- data$a[51:90] <- data$b[71:100] <- NA
+  data$total[91:110] <- data$cap[111:140] <- NA
   graph <- list(hits ~ tries, total ~ a + b, cap ~ a)
   real <- real_rows(augment_available(data, graph, rules = ~ cap - a > 1))
   expect_true(all(real$hits <= real$tries, real$cap - real$a > 1, real$a >= 0, real$b >= 0))
@@ -150,8 +150,8 @@ test_that("the tree, pooled graphs, survey weights and the bootstrap count every
   x <- rnorm(200)
   y <- x + rnorm(200)
   data <- data.frame(x = replace(x, y > 0 & runif(200) < 0.7, NA), y, w = rep(1:2, 100))
-  tree <- augment_available(data[1:2], y ~ x, method = "tree")
-  expect_lt(abs(weighted.mean(synthetic_rows(tree)$y, synthetic_rows(tree)$.weight) - mean(y)), 0.02)
+  paths <- synthetic_rows(augment_available(data[1:2], y ~ x, method = "tree"))
+  expect_lt(abs(weighted.mean(paths$y, paths$.weight) - mean(y)), 0.02)
   pooled <- augment_available(data, list(as_admg(y ~ x), as_admg(x ~ y)), weights = "w")
   expect_equal(sum(pooled$.weight), 200)
   expect_equal(with(real_rows(pooled), weighted.mean(y, .weight)), weighted.mean(y, data$w))
