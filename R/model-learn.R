@@ -95,7 +95,7 @@ learn_causal_model <- function(data, graph, weights = NULL, types = NULL,
   table <- mark_skips(read_nodes(data, graphs[[1L]]$nodes, weights, types, na_action, 5L, call))
   rules <- check_rules(rules, table, call)
   model <- fit_causal_model(table, graphs[[1L]], rules, check_flag(certain), threads, call)
-  # So that a vector along the rows of `data`, such as their clusters, can be matched to the model's.
+  # So that a vector along the rows of `data`, such as clusters, can be matched to the model's.
   model$data$is_used <- seq_len(nrow(data)) %in% table$rows
   model
 }

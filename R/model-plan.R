@@ -65,8 +65,8 @@ plan_derived <- function(graph, table, call) {
   plan
 }
 
-# Adds the `constraints` and `rules`. Columns that a rule ties together are not independent, whatever the graph
-# says, so each joins the pillows of the later ones.
+# Adds the `constraints` and `rules`. Columns that a rule ties together are not independent,
+# whatever the graph says, so each joins the pillows of the later ones.
 plan_rules <- function(plan, table, rules) {
   plan$constraints <- find_constraints(table, rule_columns(plan$derived))
   plan$rules <- rules

@@ -112,10 +112,10 @@ usually goes unseen.
 \section{Missing cells}{
 
 With \code{na_action = "available"} every row counts. Each missing cell is drawn given all that its
-row has, its effects as well as its causes, so use \code{\link[=set.seed]{set.seed()}}. This supposes that whether a cell
-is missing depends only on observed values of the graph's variables. No row need be complete.
-\code{\link[=augment_graph]{augment_graph()}} returns an incomplete row as up to 40 completions that share its weight. A
-model's own standard errors then do not apply: use \code{\link[=boot_augmented]{boot_augmented()}}.
+row has, its effects as well as its causes, so use \code{\link[=set.seed]{set.seed()}}. This supposes that whether a
+cell is missing depends only on observed values of the graph's variables. No row need be
+complete. \code{\link[=augment_graph]{augment_graph()}} returns an incomplete row as up to 40 completions that share its
+weight. A model's own standard errors then do not apply: use \code{\link[=boot_augmented]{boot_augmented()}}.
 
 A cell is missing by design if all rows at some level of another variable, or at a count's zero,
 lack it, beyond chance. It stays \code{NA} at that level, and \code{print()} says so. So leave out of the
