@@ -8,7 +8,7 @@
 
 typedef struct {
   ca_term *terms;
-  int count, group;
+  int count, group, extrapolates;
 } term_list;
 
 static const ca_basis one = {CA_BASIS_ONE, 0, 0, 0};
@@ -77,15 +77,26 @@ static int count_pairs(const ca_marginal *marginals, ca_pillow pillow, int wides
   return pairs;
 }
 
+/* Whether the column's products are of its raw values, which do not level off. */
+static int is_unbounded(const term_list *list, const ca_marginal *m) {
+  return list->extrapolates && m->skew == 0 && m->given < CA_GIVEN_ORDERED && !has_levels(m);
+}
+
+static ca_basis pair_basis(const term_list *list, const ca_marginal *m, int member, int index) {
+  return main_basis(m, member, index, is_unbounded(list, m) ? CA_BASIS_RAW : CA_BASIS_SQUASHED);
+}
+
+/* Squashed values vary less than the other bases do. */
+static double pair_prior(const term_list *list, const ca_marginal *m) {
+  return has_levels(m) || is_unbounded(list, m) ? main_prior(m) : 4;
+}
+
 static void add_pair(term_list *list, const ca_marginal *left, int a, const ca_marginal *right,
                      int b) {
-  /* Squashed values vary less than the other bases do. */
-  const double prior =
-      (has_levels(left) ? main_prior(left) : 4) * (has_levels(right) ? main_prior(right) : 4);
+  const double prior = pair_prior(list, left) * pair_prior(list, right);
   for (int j = 0; j < width(left); j++)
     for (int k = 0; k < width(right); k++)
-      add(list, main_basis(left, a, j, CA_BASIS_SQUASHED),
-          main_basis(right, b, k, CA_BASIS_SQUASHED), CA_KIND_PAIR, prior);
+      add(list, pair_basis(list, left, a, j), pair_basis(list, right, b, k), CA_KIND_PAIR, prior);
   close_group(list);
 }
 
@@ -119,8 +130,8 @@ int ca_term_limit(const ca_marginal *marginals, ca_pillow pillow) {
 }
 
 int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, int rows,
-                  int has_squares, ca_term *terms) {
-  term_list list = {terms, 0, 0};
+                  int extrapolates, ca_term *terms) {
+  term_list list = {terms, 0, 0, extrapolates};
   int numeric = 0;
   for (int a = 0; a < pillow.size; a++) {
     const ca_marginal *m = marginals + pillow.members[a];
@@ -138,7 +149,7 @@ int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, 
     curves--;
   for (int a = 0; a < pillow.size && curves > 1; a++) {
     const ca_marginal *m = marginals + pillow.members[a];
-    const int is_squared = has_squares && m->skew == 0 && m->given < CA_GIVEN_ORDERED && width(m);
+    const int is_squared = is_unbounded(&list, m) && width(m);
     if (has_levels(m))
       continue;
     if (is_squared) {
@@ -153,7 +164,7 @@ int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, 
 }
 
 int ca_spread_terms(const ca_marginal *marginals, ca_pillow pillow, ca_term *terms) {
-  term_list list = {terms, 0, 0};
+  term_list list = {terms, 0, 0, 0};
   for (int a = 0; a < pillow.size; a++) {
     const ca_marginal *m = marginals + pillow.members[a];
     add_main(&list, m, a, CA_BASIS_SQUASHED, CA_KIND_SPREAD);

@@ -63,10 +63,10 @@ int ca_pillow_width(const ca_marginal *marginals, ca_pillow pillow);
 int ca_term_limit(const ca_marginal *marginals, ca_pillow pillow);
 
 /* Each writes terms whose groups are numbered in order from zero, and returns their number. The
- * last `doubtful` members of the pillow may have no effect. Curves level off, so a model that must
- * reach values past the observed ones `has_squares` too. */
+ * last `doubtful` members of the pillow may have no effect. Curves and products level off; a model
+ * that `extrapolates` past the observed values has raw squares and products, which do not. */
 int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, int rows,
-                  int has_squares, ca_term *terms);
+                  int extrapolates, ca_term *terms);
 int ca_spread_terms(const ca_marginal *marginals, ca_pillow pillow, ca_term *terms);
 
 #endif
