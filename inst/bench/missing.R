@@ -4,7 +4,7 @@
 #     [--designs=a,b] [--samples=100] [--times=39] [--cache=folder]
 #
 # Each design's results are kept in the cache folder, so a run can be split by design. The reported
-# accuracy has --samples=25 for scattered and split, and the coverage --designs=outcome,cause.
+# results give each design's --samples.
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
