@@ -3,7 +3,9 @@ template:
 
 reference:
   - title: Augment with a causal graph
-    contents: [augment_graph, augmented]
+    contents: [augment_graph, augmented, augmented-verbs]
+  - title: Predict and simulate
+    contents: [learn_causal_model, causal_model, predict.causal_model, simulate.causal_model]
   - title: Graphs
     contents: [as_admg, admg_nodes, admg_to_igraph, discover_lingam, check_graph]
   - title: Augment with other domains
@@ -11,6 +13,7 @@ reference:
   - title: Fit, validate and bootstrap
     contents:
       - fit_augmented
+      - check_sensitivity
       - cv_augmented
       - boot_augmented
       - confint.boot_augmented

@@ -21,15 +21,15 @@ report <- function(label, errors) {
 }
 
 gss_errors <- function(learner, train, rows = augment_graph(gss[train, ], gss_graph)) {
-  compare(learner, occ ~ father_occ + siblings + educ, gss[train, ], rows, gss[-train, ])
+  compare(learner, occ ~ ., gss[train, ], rows, gss[-train, ])
 }
 
 cat("\n== Graph augmentation: 100 respondents of the General Social Survey ==\n\n")
 rows <- augment_graph(gss[1:100, ], gss_graph)
 print(summary(rows))
-print(lm(occ ~ father_occ + siblings + educ, rows, weights = .weight))
+print(summary(fit_augmented(rows, lm, income ~ father_occ + father_educ + siblings)))
 
-cat("Mean squared error on the other respondents:\n")
+cat("Mean squared error of predicted prestige, on the other respondents:\n")
 learners <- list(lm = lm)
 if (requireNamespace("rpart", quietly = TRUE)) learners$rpart <- rpart::rpart
 for (name in names(learners)) {

@@ -1,21 +1,19 @@
-# Draws the README's figure from the graph benchmark's results.
+# Draws the README's figure from the coefficient benchmark's results.
 # From the package root: Rscript tools/readme-figure.R
 
-results <- read.csv(file.path("inst", "bench", "results", "graph.csv"))
-learners <- c(lm = "lm", rpart = "rpart_adapted", ranger = "ranger_adapted", xgboost = "xgboost")
-shown <- results[results$half == "report" & results$arm == "default", ]
-shown <- shown[shown$learner %in% learners, ]
-shown$learner <- factor(shown$learner, learners, names(learners))
-shown$label <- reorder(sprintf("%s (n = %d)", shown$table, shown$n), -shown$ratio)
+shown <- read.csv(file.path("inst", "bench", "results", "coefficients.csv"))
+shown$label <- reorder(sprintf("%s (%s)", shown$design, shown$learner), -shown$rmse_ratio)
+shown$rows <- factor(shown$n)
+shown$kind <- ifelse(shown$informs, "The graph bears on it", "It does not")
 
-figure <- ggplot2::ggplot(shown, ggplot2::aes(ratio, label, colour = learner, shape = learner)) +
+figure <- ggplot2::ggplot(shown, ggplot2::aes(rmse_ratio, label, colour = rows, shape = rows)) +
   ggplot2::geom_vline(xintercept = 1, linetype = "dashed") +
   ggplot2::geom_point(size = 2.2) +
-  ggplot2::scale_colour_manual(values = c("#0072B2", "#E69F00", "#009E73", "#CC79A7")) +
-  ggplot2::scale_shape_manual(values = c(16, 17, 15, 18)) +
-  ggplot2::labs(x = "Test MSE with graph augmentation / without", y = NULL) +
+  ggplot2::facet_wrap(~kind, scales = "free_y") +
+  ggplot2::scale_colour_manual(values = c("#0072B2", "#E69F00", "#009E73")) +
+  ggplot2::labs(x = "Error of a coefficient with the graph / without", y = NULL) +
   ggplot2::theme_minimal()
 ggplot2::ggsave(
-  file.path("man", "figures", "graph-benchmark.png"), figure,
-  width = 7, height = 3.4, dpi = 110, bg = "white"
+  file.path("man", "figures", "coefficients.png"), figure,
+  width = 8, height = 3.2, dpi = 110, bg = "white"
 )

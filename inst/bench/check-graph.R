@@ -1,21 +1,22 @@
 # False alarms and power of check_graph(), beside Fisher's z test of partial correlations on the
 # same claims, both at Holm's 5%. From the package root:
-#   Rscript inst/bench/check-graph.R [--runs=300] [--seed=1]
+#   Rscript inst/bench/check-graph.R [--runs=150] [--seed=1]
 #
 # Each run draws a graph on eight nodes, and checks it twice: as it is, and less one random edge.
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
-runs <- as.integer(bench_option("runs", 300))
+runs <- as.integer(bench_option("runs", 150))
 set.seed(as.integer(bench_option("seed", 1)))
 
 standardise <- function(x) if (sd(x) > 0) (x - mean(x)) / sd(x) else 0 * x
-bends <- list(identity, function(x) tanh(2 * x), abs, function(x) sin(1.5 * x), function(x) x^2)
+curves <- list(identity, function(x) tanh(2 * x), abs, function(x) sin(1.5 * x), function(x) x^2)
 
 effect_of <- function(x, kind) {
   if (is.factor(x) && !is.ordered(x)) x <- rnorm(nlevels(x))[x]
   x <- standardise(as.numeric(x))
-  if (kind == "bent") x <- standardise(sample(bends, 1)[[1]](x))
+  if (kind == "nonlinear") x <- standardise(sample(curves, 1)[[1]](x))
+  if (kind == "steps") x <- standardise(x > runif(1, -1, 1))
   x * runif(1, 0.4, 0.8) * sample(c(-1, 1), 1)
 }
 
@@ -91,7 +92,8 @@ one_run <- function(rows, kind) {
 designs <- expand.grid(
   rows = c(50L, 200L, 2000L), stringsAsFactors = FALSE,
   data = c(
-    "linear", "bent", "heavy-tailed", "heteroscedastic", "skewed", "mixed", "confounded", "weighted"
+    "linear", "nonlinear", "steps", "heavy-tailed", "heteroscedastic", "skewed", "mixed",
+    "confounded", "weighted"
   )
 )
 rates_of <- function(rows, kind) rowMeans(replicate(runs, one_run(rows, kind)))

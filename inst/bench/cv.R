@@ -1,12 +1,12 @@
 # Whether cv_augmented() chooses well, and what it and boot_augmented() cost beyond their fits.
 # Run from the package root:
-#   Rscript inst/bench/cv.R [--runs=30] [--part=choice|noise|overhead|memory]
+#   Rscript inst/bench/cv.R [--runs=20] [--part=choice|noise|overhead|memory]
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
 source(bench_file("tables.R"))
 
-runs <- as.integer(bench_option("runs", 30L))
+runs <- as.integer(bench_option("runs", 20L))
 options(cli.progress_show_after = Inf)
 lambdas <- c(0.25, 0.5, 0.9)
 learners <- list(lm = list(lm), rpart = list(rpart::rpart, xval = 0L))
@@ -47,7 +47,7 @@ repeat_choice <- function(draw, target, graph, learner) {
 }
 
 choice_results <- function() {
-  tables <- bench_tables()[c("gss", "houses", "linear_b", "bent_b")]
+  tables <- bench_tables()[c("young_men", "districts", "linear_c", "bent_c")]
   grid <- expand.grid(
     learner = names(learners), table = names(tables), graph = c("given", "badly wrong"),
     stringsAsFactors = FALSE

@@ -2,7 +2,7 @@
 # on the report half of the benchmark tables. Classifiers predict the target cut into equal classes
 # (ties at random) before any splitting or augmenting, and are scored by the Brier score.
 # Run from the package root:
-#   Rscript inst/bench/learners.R [--data=folder] [--splits=8]
+#   Rscript inst/bench/learners.R [--data=folder] [--splits=4]
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
@@ -107,7 +107,7 @@ score_table <- function(table, splits) {
 
 tables <- Filter(function(table) table$half == "report", bench_tables(bench_option("data")))
 results <- do.call(rbind, Map(function(name, table) {
-  cbind(table = name, score_table(table, as.integer(bench_option("splits", 8L))))
+  cbind(table = name, score_table(table, as.integer(bench_option("splits", 4L))))
 }, names(tables), tables))
 write_result(results, "learners")
 print(round(xtabs(ratio ~ learner + table, results), 2L))
