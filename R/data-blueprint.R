@@ -149,3 +149,7 @@ decode_column <- function(column, encoded) {
   }
   restore_column(encoded, column$template)
 }
+
+is_number <- function(column) {
+  is.null(column$levels)
+}

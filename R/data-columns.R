@@ -111,3 +111,7 @@ new_frame <- function(columns, rows = NROW(columns[[1L]])) {
   )
   columns
 }
+
+is_text <- function(x) {
+  is.factor(x) || is.character(x)
+}

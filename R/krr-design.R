@@ -36,10 +36,6 @@ krr_design <- function(formula, data, weights, call = caller_env()) {
   )
 }
 
-is_text <- function(x) {
-  is.factor(x) || is.character(x)
-}
-
 # The weights, and the columns that `y ~ .` must leave out.
 krr_weights <- function(weights, data, call) {
   values <- rlang::eval_tidy(weights, data)

@@ -65,7 +65,8 @@
 #' on many light copies of each real row, it must equal what the real rows give. Any other stops
 #' with an error that points to [boot_augmented()], as do [step()], [drop1()], leverage and robust
 #' or clustered variances. Those that pass are the figures of a sample of n rows. They know nothing
-#' of how the synthetic rows were made; [boot_augmented()] does.
+#' of how the synthetic rows were made; [boot_augmented()] does. After [augment_transfer()] none is
+#' available, since the sources add information that no count of rows describes.
 #'
 #' A sealed model hides the learner's own object, whose methods would count rows. It has `coef()`,
 #' `predict()`, `fitted()`, `residuals()`, `nobs()`, `update()`, `tidy()`, nlme's `fixef()`,

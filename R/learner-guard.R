@@ -21,6 +21,8 @@ wald_statistics <- c("vcov", "confint", "logLik", "AIC", "BIC", "se.fit")
 # through which functions that are not generic would reach the rows, as lmtest's do through `x`.
 guard_model <- function(model, job, open = character(), hidden = character(),
                         n = sum(fitted_weights(model, job))) {
+  # Transferred rows hold what the sources know too, so no figure for n rows is right.
+  if (isTRUE(job$is_transferred)) open <- intersect(open, "print")
   attr(model, "guard") <- list(
     n = snap_to_whole(n), open = open, hidden = hidden, call = job$user_call,
     formula = job$formula, rows = typical_rows(job)

@@ -11,7 +11,9 @@ new_job <- function(augmented, formula, call) {
   job$panel <- if (inherits(augmented, "pdata.frame")) names(attr(augmented, "index"))
   if (length(job$weights) == nrow(augmented)) job$real <- real_row_index(augmented)
   job$synthetic <- job$rows > job$n || anyNA(job$real)
-  job$calibration <- attr(augmented, "augmentation", exact = TRUE)$calibration
+  info <- attr(augmented, "augmentation", exact = TRUE)
+  job$calibration <- info$calibration
+  job$is_transferred <- any(grepl("^mechanism transfer", info$method))
   if (all(is.na(job$real))) job$set_aside <- rows_set_aside(augmented, job$formula)
   if (!job$synthetic && all(job$weights == 1)) job["weights"] <- list(NULL)
   job

@@ -98,3 +98,7 @@ plain_columns <- function(data, mechanism) {
     all(vapply(mechanism$blueprint, function(x) describe_unit(x$template), "") == "numbers")
   if (plain && !anyDuplicated(names(data))) columns
 }
+
+member_components <- function(member, model, panel, checkpoint = 1L) {
+  .Call(C_to_components, member_flow(model, member, checkpoint), panel$values, TRUE, model$threads)
+}

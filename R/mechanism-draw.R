@@ -105,3 +105,7 @@ draw_normal <- function(part, earlier, chances) {
   }
   part$mean + noise
 }
+
+sampled_size <- function(rows) {
+  min(max(4000, 25 * rows), 1e5)
+}

@@ -58,10 +58,6 @@ transfer_size <- function(size, dimensions, members, smooth, call) {
   as.integer(size)
 }
 
-sampled_size <- function(rows) {
-  min(max(4000, 25 * rows), 1e5)
-}
-
 flow_notes <- function(dimensions, size, smooth, kept) {
   c(
     sprintf(

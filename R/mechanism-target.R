@@ -32,10 +32,6 @@ read_rows <- function(data, mechanism, weights = NULL, na_action = "fail", also 
   table
 }
 
-is_number <- function(column) {
-  is.null(column$levels)
-}
-
 # The table of one domain's rows, of which there may be none. With `timed`, it has their `periods`
 # as given and their `times`.
 read_target <- function(data, mechanism, weights, na_action, timed, call, arg = "data") {

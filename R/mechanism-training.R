@@ -97,10 +97,6 @@ report_diverged <- function(sound, call) {
   }
 }
 
-member_components <- function(member, model, panel, checkpoint = 1L) {
-  .Call(C_to_components, member_flow(model, member, checkpoint), panel$values, TRUE, model$threads)
-}
-
 # Gives each member a prior for each checkpoint, and puts the best fit to the sources first.
 with_priors <- function(model, panel) {
   members <- lapply(model$members, function(member) {

@@ -7,7 +7,7 @@
 #' * Augmented rows show each column's weighted distribution among the real and the synthetic rows,
 #'   or with `type = "scatter"`, the first of `columns` against each of the others.
 #' * A mechanism shows each ensemble member's loss during training, or with `data`, the components
-#'   of those rows by domain.
+#'   of those rows by domain. One without a flow shows each domain's slopes.
 #' * A cross-validation shows each candidate's difference from no augmentation, with two standard
 #'   errors on either side.
 #' * A bootstrap shows each term's estimate and interval, without the intercept if there are others.
@@ -72,7 +72,8 @@ autoplot.augmented <- function(object, columns = NULL, type = c("distribution", 
     cli::cli_abort("The rows were subset or reordered, so it is not known which are real.")
   }
   available <- setdiff(names(object), ".weight")
-  columns <- unique(columns) %||% utils::head(available, 12L)
+  constant <- names(info$types)[info$types == "constant"]
+  columns <- unique(columns) %||% utils::head(setdiff(available, constant), 12L)
   check_present(columns, available, rlang::current_env())
   kind <- factor(is_synthetic(object, info), c(FALSE, TRUE), names(plot_colours))
   draw <- if (type == "scatter") plot_scatter else plot_distributions

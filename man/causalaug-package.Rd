@@ -6,18 +6,19 @@
 \alias{causalaug-package}
 \title{causalaug: Causal Data Augmentation for Small Samples}
 \description{
-Turns causal knowledge into a weighted, augmented data frame that any model can fit. New rows come from a causal graph, after Teshima and Sugiyama (2021) \doi{10.48550/arXiv.2103.00136}, or from an invertible mechanism learned on other domains, after Teshima, Sato and Sugiyama (2020) \doi{10.48550/arXiv.2002.03497}. Model fitting, cross-validation and the bootstrap are adapted so that synthetic rows never count as observations.
+Turns causal knowledge into a weighted, augmented data frame that any model can fit. New rows come from a causal graph, after Teshima and Sugiyama (2021) \doi{10.48550/arXiv.2103.00136}, or from an invertible mechanism learned on other domains, after Teshima, Sato and Sugiyama (2020) \doi{10.48550/arXiv.2002.03497}. Model fitting, cross-validation and the bootstrap are adapted so that only asserted knowledge moves a coefficient, and synthetic rows never count as observations. The fitted causal model also predicts, simulates, and estimates causal effects.
 }
 \section{Where to start}{
 
 \code{\link[=augment_graph]{augment_graph()}} uses a causal graph, and \code{\link[=learn_mechanism]{learn_mechanism()}} with \code{\link[=augment_transfer]{augment_transfer()}} uses
 other domains. \code{\link[=fit_augmented]{fit_augmented()}}, \code{\link[=cv_augmented]{cv_augmented()}} and \code{\link[=boot_augmented]{boot_augmented()}} then fit, validate and
-bootstrap a model. See \code{vignette("causalaug")}.
+bootstrap a model. \code{\link[=learn_causal_model]{learn_causal_model()}} predicts and simulates from a graph. See
+\code{vignette("causalaug")}.
 }
 
 \examples{
 rows <- augment_graph(gss[1:100, ], gss_graph)
-fit_augmented(rows, lm, occ ~ father_occ + siblings + educ)
+fit_augmented(rows, lm, income ~ father_occ + father_educ + siblings)
 }
 \author{
 \strong{Maintainer}: causalaug authors \email{causalaug@example.org}

@@ -96,7 +96,8 @@ A standard error, test or information criterion is available only if it passes t
 on many light copies of each real row, it must equal what the real rows give. Any other stops
 with an error that points to \code{\link[=boot_augmented]{boot_augmented()}}, as do \code{\link[=step]{step()}}, \code{\link[=drop1]{drop1()}}, leverage and robust
 or clustered variances. Those that pass are the figures of a sample of n rows. They know nothing
-of how the synthetic rows were made; \code{\link[=boot_augmented]{boot_augmented()}} does.
+of how the synthetic rows were made; \code{\link[=boot_augmented]{boot_augmented()}} does. After \code{\link[=augment_transfer]{augment_transfer()}} none is
+available, since the sources add information that no count of rows describes.
 
 A sealed model hides the learner's own object, whose methods would count rows. It has \code{coef()},
 \code{predict()}, \code{fitted()}, \code{residuals()}, \code{nobs()}, \code{update()}, \code{tidy()}, nlme's \code{fixef()},

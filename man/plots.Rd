@@ -44,7 +44,7 @@ undrawn, so that you can add to it.
 \item Augmented rows show each column's weighted distribution among the real and the synthetic rows,
 or with \code{type = "scatter"}, the first of \code{columns} against each of the others.
 \item A mechanism shows each ensemble member's loss during training, or with \code{data}, the components
-of those rows by domain.
+of those rows by domain. One without a flow shows each domain's slopes.
 \item A cross-validation shows each candidate's difference from no augmentation, with two standard
 errors on either side.
 \item A bootstrap shows each term's estimate and interval, without the intercept if there are others.

@@ -101,3 +101,19 @@ test_that("a nonlinear flow predicts the curve that the sources share", {
   expect_equal(curvature(mechanism), 1, tolerance = 0.5)
   expect_equal(curvature(linear), 0)
 })
+
+test_that("a fit to transferred rows has estimates, and no uncertainty of its own", {
+  withr::local_seed(1)
+  data <- simulate_panel()
+  mechanism <- quick_mechanism(data[data$site != "site1", ])
+  rows <- augment_transfer(data[1:4, ], mechanism)
+  fit <- fit_augmented(rows, lm, c ~ a + b)
+  expect_equal(coef(fit), coef(lm(c ~ a + b, rows, weights = .weight)))
+  for (statistic in list(confint, vcov, summary, AIC)) {
+    expect_error(statistic(fit), class = "causalaug_counts_rows")
+  }
+  expect_named(tidy(fit), c("term", "estimate"))
+  expect_error(augment_transfer(rows, mechanism), "augmented")
+  skip_if_not_installed("ggplot2")
+  expect_identical(ggplot2::autoplot(rows, type = "scatter")$labels$y, "a")
+})
