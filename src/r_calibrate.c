@@ -15,7 +15,8 @@ static ca_evidence read_evidence(const ca_host *host, SEXP table, SEXP plan) {
   ca_evidence read = {r_factorisation(host, table, plan), NULL,
                       r_double(r_field(table, "effective_rows"), "effective_rows", 0, DBL_MAX)};
   r_doubles(r_field(table, "values"), "values", ANY_LENGTH);
-  read.levels = r_ints(r_field(table, "levels"), "levels", read.problem.table.columns, 0, CA_MAX_LEVELS);
+  read.levels =
+      r_ints(r_field(table, "levels"), "levels", read.problem.table.columns, 0, CA_MAX_LEVELS);
   return read;
 }
 
@@ -32,7 +33,8 @@ SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads) {
   return restored;
 }
 
-/* A matrix of the steps, curves and products that `target` has in the columns of `given`, which hold numbers or else so many `levels`. */
+/* A matrix of the steps, curves and products that `target` has in the columns of `given`, which
+ * hold numbers or else so many `levels`. */
 SEXP call_find_shapes(SEXP given, SEXP levels, SEXP target, SEXP evidence) {
   enum { MOST = 8 };
   const ca_host host = r_host(1);
@@ -55,7 +57,8 @@ SEXP call_find_shapes(SEXP given, SEXP levels, SEXP target, SEXP evidence) {
     count++;
   SEXP shapes = Rf_allocMatrix(REALSXP, table->rows, count);
   for (int k = 0; k < count; k++)
-    ca_feature_values(variables, found[k], table->rows, REAL(shapes) + (size_t)k * (size_t)table->rows);
+    ca_feature_values(variables, found[k], table->rows,
+                      REAL(shapes) + (size_t)k * (size_t)table->rows);
   return shapes;
 }
 
@@ -72,7 +75,8 @@ SEXP call_implied_covariance(SEXP table, SEXP plan, SEXP terms, SEXP sources) {
   ca_pillow *sets = CA_NEW(&host, ca_pillow, formula.count);
   for (int k = 0; k < formula.count; k++) {
     SEXP set = VECTOR_ELT(sources, k);
-    sets[k] = (ca_pillow){Rf_length(set), r_ints(set, "sources", ANY_LENGTH, 0, evidence.problem.table.columns - 1)};
+    sets[k] = (ca_pillow){
+        Rf_length(set), r_ints(set, "sources", ANY_LENGTH, 0, evidence.problem.table.columns - 1)};
     r_require(sets[k].size > 0, "sources");
   }
   formula.sources = sets;

@@ -1,4 +1,5 @@
-/* Kernels between rows: the Gaussian, for krr(), whose points arrive already divided by the bandwidth; and that of the smoother which refines predictions. */
+/* Kernels between rows: the Gaussian, for krr(), whose points arrive already divided by the
+ * bandwidth; and that of the smoother which refines predictions. */
 #include "routines.h"
 
 #include <string.h>

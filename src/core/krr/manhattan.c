@@ -9,6 +9,7 @@ void ca_manhattan(ca_points a, ca_points b, const double *scales, const double *
   for (size_t j = 0; j < others; j++, out += rows) {
     memset(out, 0, rows * sizeof *out);
     for (size_t k = 0; k < (size_t)a.columns; k++)
-      CA_DISPATCH(add_gaps)(rows, a.values + k * rows, b.values[j + k * others], scales[k], caps[k], out);
+      CA_DISPATCH(add_gaps)
+    (rows, a.values + k * rows, b.values[j + k * others], scales[k], caps[k], out);
   }
 }

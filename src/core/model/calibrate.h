@@ -22,7 +22,7 @@ int ca_implied_covariance(const ca_host *host, const ca_evidence *evidence,
  * sum as the table's, under which that gives the coefficients of `covariance`, whose units are the
  * columns' standard deviations. Returns whether there are such weights, short of extreme ones. */
 int ca_tilt(const ca_host *host, const ca_table *table, int responses, const double *covariance,
-             double *weights);
+            double *weights);
 
 /* Makes the column's weighted mean 0 and its variance 1, or all zero if it is constant, and then
  * multiplies it by `roots`, whose squares are the rows' shares. */

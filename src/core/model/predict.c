@@ -61,9 +61,12 @@ static void predict_number(ca_particles *p, const ca_prediction *request, ca_key
   /* A spike at one end has no tail beyond it, and leaves its share to the other end. */
   const double tail = (1 - request->level) / 2;
   const int is_floored = weighted_quantile(sorted, p->weights, rows, tail) == sorted[0].key;
-  const int is_capped = weighted_quantile(sorted, p->weights, rows, 1 - tail) == sorted[rows - 1].key;
-  out[stride] = weighted_quantile(sorted, p->weights, rows, tail * (1 + (is_capped && !is_floored)));
-  out[2 * stride] = weighted_quantile(sorted, p->weights, rows, 1 - tail * (1 + (is_floored && !is_capped)));
+  const int is_capped =
+      weighted_quantile(sorted, p->weights, rows, 1 - tail) == sorted[rows - 1].key;
+  out[stride] =
+      weighted_quantile(sorted, p->weights, rows, tail * (1 + (is_capped && !is_floored)));
+  out[2 * stride] =
+      weighted_quantile(sorted, p->weights, rows, 1 - tail * (1 + (is_floored && !is_capped)));
 }
 
 static void predict_task(void *context, size_t task, int worker) {

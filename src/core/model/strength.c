@@ -1,4 +1,5 @@
-/* A categorical node counts as the indicators of its categories, so its error is the Brier score. */
+/* A categorical node counts as the indicators of its categories, so its error is the Brier score.
+ */
 #include "strength.h"
 
 #include "../base/rng.h"

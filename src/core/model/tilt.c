@@ -39,7 +39,8 @@ void ca_standardise(int rows, const double *roots, double *x) {
 /* For each response, its residual and that times each predictor, all times the roots. */
 static double *make_scores(const ca_host *host, const ca_table *table, int responses,
                            const double *covariance, const double *roots) {
-  const size_t n = (size_t)table->rows, d = (size_t)table->columns, q = (size_t)responses, p = d - q;
+  const size_t n = (size_t)table->rows, d = (size_t)table->columns, q = (size_t)responses,
+               p = d - q;
   double *z = memcpy(CA_NEW(host, double, n *d), table->values, n * d * sizeof(double));
   for (size_t k = 0; k < d; k++)
     ca_standardise(table->rows, roots, z + k * n);
@@ -91,7 +92,8 @@ typedef struct {
 /* Sets the weights at `point`, and returns the dual's value there. */
 static double evaluate(const dual *d, const double *point) {
   const size_t n = (size_t)d->rows;
-  ca_multiply(d->rows, 1, d->size, d->scores, n, point, (size_t)d->size, d->weights, n, CA_OVERWRITE);
+  ca_multiply(d->rows, 1, d->size, d->scores, n, point, (size_t)d->size, d->weights, n,
+              CA_OVERWRITE);
   ca_exp(n, d->weights, d->weights);
   for (size_t i = 0; i < n; i++)
     d->weights[i] *= d->roots[i] * d->roots[i];
@@ -133,7 +135,7 @@ static int solve(const ca_host *host, const dual *d) {
 }
 
 int ca_tilt(const ca_host *host, const ca_table *table, int responses, const double *covariance,
-             double *weights) {
+            double *weights) {
   const double *roots = ca_root_shares(host, table);
   double *scores = make_scores(host, table, responses, covariance, roots);
   const int size = whiten(table->rows, responses * (table->columns - responses + 1), roots, scores);
@@ -143,6 +145,8 @@ int ca_tilt(const ca_host *host, const ca_table *table, int responses, const dou
   const double reached = ca_sum(table->rows, weights);
   for (int i = 0; i < table->rows; i++)
     weights[i] = fmax(weights[i] / reached, LEAST_SHARE * roots[i] * roots[i]);
-  ca_rescale((size_t)table->rows, ca_sum(table->rows, table->weights) / ca_sum(table->rows, weights), 0, weights, weights);
+  ca_rescale((size_t)table->rows,
+             ca_sum(table->rows, table->weights) / ca_sum(table->rows, weights), 0, weights,
+             weights);
   return 1;
 }
