@@ -12,10 +12,30 @@ compare_associations <- function(rows, names, types, weight, synthetic) {
     }
     kept <- kept[evenly_spaced(length(kept), min(length(kept), 20000L))]
     columns <- lapply(.subset(rows, names[used]), slice_column, kept)
-    associations(columns, types[used] == "categorical", weight[kept])[pairs]
+    pairwise_associations(columns, types[used] == "categorical", weight[kept])[pairs]
   })
   result <- c(list(first = names[used][pairs[, 1L]], second = names[used][pairs[, 2L]]), among)
   new_frame(lapply(result, `[`, order(-abs(among$real - among$synthetic))))
+}
+
+# Each pair on the rows that have both. Columns that are missing by design share a few patterns.
+pairwise_associations <- function(columns, is_unordered, weight) {
+  absent <- lapply(columns, function(x) which(is.na(x)))
+  pattern <- match(absent, absent)
+  found <- matrix(NA_real_, length(columns), length(columns))
+  for (a in unique(pattern)) {
+    for (b in unique(pattern[pattern >= a])) {
+      rows <- setdiff(seq_along(weight), c(absent[[a]], absent[[b]]))
+      if (length(rows) < 2L) next
+      both <- which(pattern %in% c(a, b))
+      part <- associations(
+        lapply(columns[both], slice_column, rows), is_unordered[both], weight[rows]
+      )
+      is_pair <- a == b | outer(pattern[both], pattern[both], "!=")
+      found[both, both][is_pair] <- part[is_pair]
+    }
+  }
+  found
 }
 
 # The root mean square of each pair's canonical correlations, which is Pearson's correlation, the
@@ -25,8 +45,8 @@ associations <- function(columns, is_unordered, weight) {
   blocks <- Map(function(x, is_unordered) {
     x <- bare_values(x)
     if (is.character(x)) x <- match(x, sort(unique(x), method = "radix"))
-    x <- if (is_unordered) outer(x, unique(x), "==") + 0 else x - min(x, na.rm = TRUE)
-    parts <- qr(cbind(1, replace(x, is.na(x), 0)) * roots)
+    x <- if (is_unordered) outer(x, unique(x), "==") + 0 else x - min(x)
+    parts <- qr(cbind(1, x) * roots)
     kept <- seq_len(parts$rank)[-1L]
     qr.Q(parts)[, kept, drop = FALSE] * rep(sign(diag(parts$qr))[kept], each = length(roots))
   }, columns, is_unordered)

@@ -53,13 +53,15 @@ candidate_rows <- function(rows, lambda, train, weights) {
     return(set_lambda(rows, lambda, call = NULL))
   }
   info <- augmentation_info(rows)
+  n <- nrow(train)
   if (isTRUE(info$lambda < 1)) {
+    n <- count_people(info)$n_real
     train <- take_rows(rows, seq_len(info$n_real))
     weights <- train[[".weight"]]
   } else {
     train <- train[intersect(names(train), names(rows))]
   }
-  train$.weight <- weights / mean(weights)
+  train$.weight <- weights * (n / sum(weights))
   train
 }
 

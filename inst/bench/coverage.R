@@ -24,7 +24,9 @@ interval_rows <- function(method, limits, estimate, truth) {
 
 boot_intervals <- function(label, data, augment, truth, ...) {
   boot <- suppressWarnings(boot_augmented(data, augment, slopes, times, ...))
-  cbind(interval_rows(label, confint(boot), coef(boot), truth), failed = nrow(boot$failures) / times)
+  cbind(
+    interval_rows(label, confint(boot), coef(boot), truth), failed = nrow(boot$failures) / times
+  )
 }
 
 summarise_runs <- function(scenario, runs, run) {

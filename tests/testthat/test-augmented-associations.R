@@ -16,3 +16,11 @@ test_that("a summary shows the association that the graph removed", {
   expect_equal(c(first$real, first$synthetic), c(cor(mtcars$wt, mtcars$hp), 0), tolerance = 0.15)
   expect_output(print(summary(rows)), "differ most.*wt +hp +0.66")
 })
+
+test_that("a column that is missing by design counts only where it applies", {
+  data <- mtcars[c("mpg", "wt", "hp", "disp")]
+  data$wt[1:9] <- NA
+  data$disp[5:14] <- NA
+  found <- pairwise_associations(data, logical(4), rep(1, 32))
+  expect_equal(found, cor(data, use = "pairwise"), ignore_attr = TRUE)
+})

@@ -211,3 +211,10 @@ test_that("the copies in a bootstrap sample keep their marks, and share a fold",
   expect_equal(lengths(seen), c(30, 30, 30, 30, 40))
   for (origins in seen) expect_true(all(table(origins) == 2))
 })
+
+test_that("the unaugmented candidate counts a row's completions as one person", {
+  withr::local_seed(1)
+  data <- airquality[1:60, c("Wind", "Temp", "Ozone")]
+  rows <- augment_graph(data, Ozone ~ Wind + Temp, na_action = "available")
+  expect_equal(sum(candidate_rows(rows, 0, data, rep(1, 60))$.weight), 60)
+})
