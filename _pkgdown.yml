@@ -6,10 +6,20 @@ reference:
     contents: [augment_graph, augmented, augmented-verbs]
   - title: Predict and simulate
     contents: [learn_causal_model, causal_model, predict.causal_model, simulate.causal_model]
+  - title: Causal effects
+    contents: [estimate_effect, tidy.causal_effect]
   - title: Graphs
     contents: [as_admg, admg_nodes, admg_to_igraph, discover_lingam, check_graph]
   - title: Augment with other domains
-    contents: [learn_mechanism, augment_transfer, mechanism, to_components, check_mechanism]
+    contents:
+      - learn_mechanism
+      - augment_transfer
+      - mechanism
+      - predict.mechanism
+      - tidy.mechanism
+      - cv_transfer
+      - to_components
+      - check_mechanism
   - title: Fit, validate and bootstrap
     contents:
       - fit_augmented
@@ -28,4 +38,4 @@ reference:
 articles:
   - title: Manual
     navbar: ~
-    contents: [causalaug, models, gss, gasoline, methods, benchmarks]
+    contents: [causalaug, models, effects, missing, panels, gss, gasoline, methods, benchmarks]

@@ -4,10 +4,12 @@
 #' rows, then the synthetic rows, with the input's column types and a positive column `.weight`.
 #' The weights sum to n, the number of real rows, so a learner's penalties keep their meaning.
 #' Real rows share `(1 - lambda) * n` and synthetic rows `lambda * n`. A real row with missing cells
-#' counts once, however many completions share its weight. Subsetting gives a plain data frame.
+#' counts once, however many completions share its weight.
+#' The weight stays when you [select columns or rows][augmented-verbs].
 #'
-#' Synthetic rows are not observations. A model's own standard errors, p-values and out-of-bag or
-#' cross-validated errors do not apply to them: use [boot_augmented()] and [cv_augmented()].
+#' Synthetic rows are not observations. A model that is given `.weight` by hand has wrong standard
+#' errors, p-values and out-of-bag errors: use [fit_augmented()], [boot_augmented()] and
+#' [cv_augmented()].
 #'
 #' @param x,object An `augmented` data frame.
 #' @param n A whole number: how many rows of each kind to show.

@@ -1,5 +1,8 @@
 # The chains that draw missing cells from fitted nodes, and the rules that the draws must keep.
 
+# A row whose completions all break a rule gets so many more tries.
+extra_completions <- 500L
+
 # `plan` has its `nodes`.
 run_chains <- function(gaps, plan, count, threads) {
   step <- .Call(C_complete, plan, gaps, as.integer(count), threads)
@@ -40,7 +43,7 @@ search_valid <- function(gaps, i, table, plan, threads, call) {
   one$cells <- which(is.na(one$values))
   one$is_idle <- integer(ncol(one$values))
   one$scores <- matrix(gaps$scores, length(gaps$rows))[i, ]
-  step <- run_chains(one, plan, missing_settings$tries, threads)
+  step <- run_chains(one, plan, extra_completions, threads)
   one$draws <- step$draws
   is_allowed <- !breaks_declared(one, table, plan, call)
   if (!any(is_allowed)) {

@@ -10,9 +10,7 @@ missing_settings <- list(
   # Each fit uses so many completions. With one, leave-one-out residuals attenuate slopes more.
   fitted = 2L,
   # A model and its tests use this many completions of each row.
-  stacked = 8L,
-  # A row whose completions all break a rule gets so many more tries.
-  tries = 500L
+  stacked = 8L
 )
 
 # The table with each incomplete row replaced by its weighted completions.

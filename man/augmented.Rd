@@ -29,11 +29,13 @@ first 100 columns. With unordered categories it is the correlation ratio or Cram
 rows, then the synthetic rows, with the input's column types and a positive column \code{.weight}.
 The weights sum to n, the number of real rows, so a learner's penalties keep their meaning.
 Real rows share \code{(1 - lambda) * n} and synthetic rows \code{lambda * n}. A real row with missing cells
-counts once, however many completions share its weight. Subsetting gives a plain data frame.
+counts once, however many completions share its weight.
+The weight stays when you \link[=augmented-verbs]{select columns or rows}.
 }
 \details{
-Synthetic rows are not observations. A model's own standard errors, p-values and out-of-bag or
-cross-validated errors do not apply to them: use \code{\link[=boot_augmented]{boot_augmented()}} and \code{\link[=cv_augmented]{cv_augmented()}}.
+Synthetic rows are not observations. A model that is given \code{.weight} by hand has wrong standard
+errors, p-values and out-of-bag errors: use \code{\link[=fit_augmented]{fit_augmented()}}, \code{\link[=boot_augmented]{boot_augmented()}} and
+\code{\link[=cv_augmented]{cv_augmented()}}.
 }
 \examples{
 rows <- augment_graph(gss[1:100, ], gss_graph)

@@ -12,8 +12,8 @@ Turns causal knowledge into a weighted, augmented data frame that any model can 
 
 \code{\link[=augment_graph]{augment_graph()}} uses a causal graph, and \code{\link[=learn_mechanism]{learn_mechanism()}} with \code{\link[=augment_transfer]{augment_transfer()}} uses
 other domains. \code{\link[=fit_augmented]{fit_augmented()}}, \code{\link[=cv_augmented]{cv_augmented()}} and \code{\link[=boot_augmented]{boot_augmented()}} then fit, validate and
-bootstrap a model. \code{\link[=learn_causal_model]{learn_causal_model()}} predicts and simulates from a graph. See
-\code{vignette("causalaug")}.
+bootstrap a model. \code{\link[=learn_causal_model]{learn_causal_model()}} predicts and simulates from a graph, and
+\code{\link[=estimate_effect]{estimate_effect()}} gives causal effects. See \code{vignette("causalaug")}.
 }
 
 \examples{
