@@ -4,7 +4,7 @@
 shown <- read.csv(file.path("inst", "bench", "results", "coefficients.csv"))
 shown$label <- reorder(sprintf("%s (%s)", shown$design, shown$learner), -shown$rmse_ratio)
 shown$rows <- factor(shown$n)
-shown$kind <- ifelse(shown$informs, "The graph bears on it", "It does not")
+shown$kind <- ifelse(shown$informs, "Designs with something to gain", "Designs that tempt a bias")
 
 figure <- ggplot2::ggplot(shown, ggplot2::aes(rmse_ratio, label, colour = rows, shape = rows)) +
   ggplot2::geom_vline(xintercept = 1, linetype = "dashed") +

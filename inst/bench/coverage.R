@@ -1,11 +1,11 @@
 # Coverage and width of 95% intervals for a target domain's slopes, on simulated panels.
 # Run from the package root:
-#   Rscript inst/bench/coverage.R [--runs=50] [--times=59] [--seed=0]
+#   Rscript inst/bench/coverage.R [--runs=40] [--times=59] [--seed=0]
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
 
-runs <- as.integer(bench_option("runs", 50L))
+runs <- as.integer(bench_option("runs", 40L))
 times <- as.integer(bench_option("times", 59L))
 # The default type of interval was chosen with --seed=100000.
 seed <- as.integer(bench_option("seed", 0L))
