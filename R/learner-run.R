@@ -24,11 +24,15 @@ adapt_job <- function(adapter, job, known) {
     needs_resample <- FALSE
   }
   if (job$synthetic) job$args <- adapter$adjust(job$args, job)
-  # Real rows of equal weight need none.
-  if (needs_resample && job$rows == job$n && all(job$weights == 1)) {
+  if (needs_resample) without_weights(job) else job
+}
+
+# Real rows of equal weight need no resample.
+without_weights <- function(job) {
+  if (job$rows == job$n && all(job$weights == 1)) {
     return(replace(job, "weights", list(NULL)))
   }
-  if (needs_resample) resample_job(job) else job
+  resample_job(job)
 }
 
 # The corrections look arguments up by their full names.

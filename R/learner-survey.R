@@ -8,9 +8,12 @@ restrict_inference <- function(model, job) {
   if (is.null(guard_of(model)) || !is_imputed && all(weights == weights[1L])) {
     return(model)
   }
-  is_linear <- inherits(model, c("augmented_lm", "augmented_glm")) && !inherits(model, "mlm")
+  has_sandwich <- all(
+    inherits(model, c("augmented_lm", "augmented_glm")), !inherits(model, "mlm"),
+    isTRUE(job$is_calibrated), !is_imputed
+  )
   class(model) <- setdiff(class(model), c("augmented_lm", "augmented_glm", "augmented_coxph"))
-  if (is_linear && isTRUE(job$is_calibrated) && !is_imputed) {
+  if (has_sandwich) {
     attr(model, "guard")$open <- c("vcov", "confint", "df.residual")
     return(prepend_class(model, "augmented_survey"))
   }

@@ -1,4 +1,4 @@
-# How one member's components vary from domain to domain. src/core/domains/prior.h describes the model.
+# How one member's components vary from domain to domain. src/core/domains/prior.h has the model.
 
 fit_prior <- function(components, panel, model) {
   chains <- choose_chains(components, panel, model$layers)

@@ -31,7 +31,8 @@ seniors_table <- function() {
 
 colleges_table <- function() {
   # In a small sample, a few top rates near 99 can pass for codes of missing values.
-  data <- transform(package_data("College", "ISLR2"), Grad.Rate = Grad.Rate / 100)
+  data <- package_data("College", "ISLR2")
+  data$Grad.Rate <- data$Grad.Rate / 100
   real_table(data, list(
     Top10perc ~ Private, PhD ~ Private + Top10perc, Outstate ~ Private + Top10perc + PhD,
     Room.Board ~ Outstate + PhD, Expend ~ Outstate + Top10perc, S.F.Ratio ~ Expend + Private,

@@ -1,7 +1,8 @@
 mediated <- function(n) {
   data <- data.frame(t = rnorm(n))
   data$m <- 0.7 * data$t + rnorm(n)
-  transform(data, y = 0.6 * m + rnorm(n))
+  data$y <- 0.6 * data$m + rnorm(n)
+  data
 }
 chain <- list(m ~ t, y ~ m)
 complete_graph <- function(data) as_admg(tiers = as.list(names(data)))
@@ -193,9 +194,8 @@ test_that("a summary and a sensitivity check show what the graph did", {
 
 test_that("the bootstrap draws people, not the rows of a table of counts", {
   counted <- as.data.frame(UCBAdmissions)
-  augment <- function(x) augment_graph(
-    x, list(Dept ~ Gender, Admit ~ Gender + Dept), counts = "Freq", size = 10
-  )
+  graph <- list(Dept ~ Gender, Admit ~ Gender + Dept)
+  augment <- function(x) augment_graph(x, graph, counts = "Freq", size = 10)
   logit <- function(rows) fit_augmented(rows, glm, Admit ~ Gender + Dept, family = binomial)
   boot <- withr::with_seed(7, boot_augmented(counted, augment, logit, 40, counts = "Freq"))
   expect_equal(
