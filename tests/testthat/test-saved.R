@@ -1,0 +1,11 @@
+test_that("what version 0.2.0 saved opens and means what it meant", {
+  saved <- readRDS(test_path("fixtures", "release-0.2.0.rds"))
+  expect_identical(as.data.frame(as_admg(saved$graph)), saved$edges)
+  expect_equal(predict(saved$model, saved$data[1:6, ], "Ozone"), saved$predicted, tolerance = 1e-4)
+  expect_identical(lapply(simulate(saved$model, 5, seed = 1), class), lapply(saved$data, class))
+  fit <- fit_augmented(saved$rows, lm, Hot == "TRUE" ~ Wind + Temp)
+  expect_equal(coef(fit), saved$coefficients, tolerance = 1e-4)
+  target <- saved$target
+  forecast <- predict(saved$mechanism, target[7:9, ], "lgaspcar", target = target[1:6, ])
+  expect_equal(forecast, saved$forecast, tolerance = 1e-4)
+})
