@@ -112,12 +112,8 @@ test_that("a likely missing code is refused, and a value that belongs is not", {
 test_that("a class that cannot be restored is refused by name", {
   paired <- structure(1:60 + 0.5, error = 60:1, class = "measurement")
   expect_error(prepare_table(new_frame(list(x = paired))), "`x` has class <measurement>")
-  minutes <- methods::setClass(
-    "minutes", contains = "numeric", slots = c(minute = "numeric"), where = environment()
-  )
-  withr::defer(methods::removeClass("minutes", where = environment()))
   data <- pay_table()
-  data$school <- minutes(data$school + 0, minute = 1)
+  data$school <- asS4(structure(data$school + 0, minute = 1, class = "minutes"))
   expect_error(augment_graph(data, pay_graph), "`school` has class <minutes>")
   indexed <- structure(1:60 + 0.5, index = 1:60, class = "zoo")
   expect_identical(prepare_table(new_frame(list(bad = indexed))), check_values(1:60 + 0.5))
