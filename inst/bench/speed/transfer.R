@@ -106,7 +106,7 @@ gasoline_case <- list(
 
 default_case <- function(size, rows) {
   list(
-    work = sprintf("learn_mechanism(), default: a bent mechanism, 20 domains of %d rows", rows),
+    work = sprintf("learn_mechanism(), default: a nonlinear mechanism, 20 domains of %d rows", rows),
     size = size, baseline = "none",
     make = function() {
       data <- draw_sources(4, 20, rows)
@@ -118,7 +118,7 @@ default_case <- function(size, rows) {
 augment_case <- function(size, rows, real, layers = 6L) {
   list(
     work = sprintf(
-      "augment_transfer(), %s: %d rows from %d", if (layers) "bent" else "linear", rows, real
+      "augment_transfer(), %s: %d rows from %d", if (layers) "nonlinear" else "linear", rows, real
     ),
     size = size, baseline = "from_components() on as many rows",
     make = function() {
