@@ -106,7 +106,7 @@ gasoline_case <- list(
 
 default_case <- function(size, rows) {
   list(
-    work = sprintf("learn_mechanism(), default: a nonlinear mechanism, 20 domains of %d rows", rows),
+    work = sprintf("learn_mechanism(), default: nonlinear, 20 domains of %d rows", rows),
     size = size, baseline = "none",
     make = function() {
       data <- draw_sources(4, 20, rows)
