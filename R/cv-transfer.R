@@ -87,7 +87,7 @@ read_transfer_panel <- function(data, domain, time, formula, call) {
   dropped <- rows_to_drop(absent, nrow(data), "drop", call)
   if (any(dropped)) data <- take_rows(data, which(!dropped))
   # Every model then knows every level.
-  for (name in columns) if (is_text(data[[name]])) data[[name]] <- factor(data[[name]])
+  for (name in columns) if (is_categorical(data[[name]])) data[[name]] <- factor(data[[name]])
   labels <- read_domains(data, domain, "fail", call)$labels
   periods <- if (!is.null(time)) period_numbers(data[[time]], data[[time]], time, call)
   sorted <- order(periods %||% seq_len(nrow(data)))

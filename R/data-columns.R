@@ -112,6 +112,6 @@ new_frame <- function(columns, rows = NROW(columns[[1L]])) {
   columns
 }
 
-is_text <- function(x) {
+is_categorical <- function(x) {
   is.factor(x) || is.character(x)
 }

@@ -26,7 +26,7 @@ krr_design <- function(formula, data, weights, call = caller_env()) {
   if (!(is.numeric(y) || is.logical(y)) || NCOL(y) != 1L) {
     cli::cli_abort("The outcome {.var {names(variables)[[1]]}} must be numeric.", call = call)
   }
-  levels <- lapply(predictors, function(x) if (is_text(x)) unique(as.character(x)))
+  levels <- lapply(predictors, function(x) if (is_categorical(x)) unique(as.character(x)))
   x <- krr_matrix(predictors, levels, call)
   widths <- pmax(lengths(levels), vapply(predictors, NCOL, 0L))
   list(
@@ -91,7 +91,9 @@ krr_matrix <- function(variables, levels, call) {
 
 krr_columns <- function(x, levels, name, call) {
   if (is.null(levels)) {
-    if (is_text(x)) cli::cli_abort("{.var {name}} must be numeric, as in the fit.", call = call)
+    if (is_categorical(x)) {
+      cli::cli_abort("{.var {name}} must be numeric, as in the fit.", call = call)
+    }
     return(matrix(as.double(unclass(x)), NROW(x), NCOL(x)))
   }
   if (length(levels) > limits$levels) {

@@ -78,8 +78,6 @@ same_values <- function(value, rows, other) {
   isTRUE(all.equal(c(matrix(plain(value), NROW(value))[rows, ]), plain(other), tolerance = 1e-6))
 }
 
-is_categorical <- function(y) is.factor(y) || is.character(y)
-
 # The levels of each categorical predictor. One that a function reads, as in `nchar(name)`, must
 # stay as it is.
 predictor_levels <- function(job) {

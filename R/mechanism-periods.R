@@ -36,7 +36,7 @@ period_numbers <- function(x, known, name, call) {
   numbers <- if (by_level) {
     later <- levels(x)[seq_along(levels(x)) > max(0L, which(levels(x) %in% levels(known)))]
     match(as.character(x), c(levels(known), later))
-  } else if (is_text(x)) {
+  } else if (is_categorical(x)) {
     labels <- unique(as.character(x))
     parse_periods(labels)[match(x, labels)]
   } else {
@@ -97,7 +97,7 @@ join_periods <- function(real, at, periods, name, call) {
   numbers <- c(
     period_numbers(real, periods$values, name, call), period_numbers(at, periods$values, name, call)
   )
-  if (!is_text(real)) {
+  if (!is_categorical(real)) {
     whole <- is.integer(real) && all(numbers == round(numbers))
     return(restore_column(if (whole) as.integer(numbers) else numbers, real))
   }
