@@ -1,8 +1,9 @@
 #' Status attainment in the 2016 General Social Survey
 #'
-#' `gss` holds the 1,314 respondents aged 25 to 64 who have all six variables. It is not the
-#' private extract of 1,380 rows that Teshima's dissertation uses. `gss_graph` is the status
-#' attainment model of Duncan, Featherman and Duncan (1972), as Teshima and Sugiyama (2021) drew it.
+#' Family background, schooling, occupation and income of 1,314 US adults aged 25 to 64: the
+#' respondents who have all six variables. `gss_graph` says which of them cause which. It is the
+#' status attainment model of Duncan, Featherman and Duncan (1972), as Teshima and Sugiyama (2021)
+#' drew it.
 #'
 #' @format `gss` is a data frame of six integer columns:
 #' \describe{
@@ -13,9 +14,10 @@
 #'   \item{occ}{Prestige of the respondent's occupation.}
 #'   \item{income}{Family income bracket, from 1 to 26.}
 #' }
-#' `gss_graph` is an `admg` (see [as_admg()]) with eight directed and three bidirected edges.
+#' `gss_graph` is a causal graph (see [as_admg()]) with eight arrows and three confounded pairs.
 #' @source The General Social Survey, NORC at the University of Chicago, by way of `GSS.2016` in
-#'   the R package rioplot and `gss_sm` in the R package socviz.
+#'   the R package rioplot and `gss_sm` in the R package socviz. It is not the private extract of
+#'   1,380 rows that Teshima's dissertation uses.
 #' @name gss
 #' @aliases gss_graph
 #' @docType data
@@ -29,6 +31,9 @@
 NULL
 
 #' Gasoline demand in 18 OECD countries, 1960 to 1978
+#'
+#' A panel with a row for each country and year: how much gasoline a car uses, with income, the
+#' price of gasoline and car ownership.
 #'
 #' @format A data frame of 342 rows. The four measurements are logarithms.
 #' \describe{

@@ -54,13 +54,17 @@ common cause biases it, and the interval does not show that.
 }
 \details{
 The estimate comes from regressions on the real rows, along the graph's paths; no synthetic row
-takes part. They gain steps, curves and interactions where the data show them. Intervals come
-from doing all of that again on resampled rows, and are those of \code{\link[=confint.boot_augmented]{confint.boot_augmented()}}. They
-take the model's graph, with any restored arrows, as given. For the standard error, the most
-extreme 1\% of the replicates are drawn in to the rest. The model's survey weights are used
-throughout. Each replicate completes its own missing cells, which makes it far slower.
-\code{vignette("effects")} has an example, the method and its measured accuracy.
+takes part. They gain nonlinear terms and interactions where the data show them, and use the
+model's survey weights. \code{vignette("effects")} has an example, the method and its accuracy.
 }
+\section{Intervals}{
+
+Intervals come from a bootstrap that repeats the whole estimate, and are those of
+\code{\link[=confint.boot_augmented]{confint.boot_augmented()}}. They take the model's graph as given, with any arrows that it added
+because the data demanded them. For the standard error, the most extreme 1\% of the replicates are
+drawn in to the rest. Each replicate imputes its own missing values, which makes it far slower.
+}
+
 \section{Contrasts}{
 
 By default each level of a binary, ordered or categorical treatment is compared with the first.
@@ -81,11 +85,12 @@ the mediator and the outcome to share no hidden cause.
 \section{Effects that are refused}{
 
 \itemize{
-\item The graph does not identify it. The error names the confounded path.
+\item No adjustment can remove the confounding, so the effect is not \emph{identified}. The error names
+the confounded path.
 \item The graph identifies it, but hidden causes join the treatment to a variable that it affects
 directly on the way to the outcome. No back-door or front-door graph is like that.
-\item It may depend on a direction that you did not state: within a tier, in a CPDAG or a PAG, or of
-a link that the data demand and the graph omits.
+\item It may depend on a direction that you did not state: within a tier, in a partly directed graph
+(a CPDAG or a PAG), or of a link that the data demand and the graph omits.
 }
 }
 

@@ -24,7 +24,8 @@ in the R package plm.
 gasoline
 }
 \description{
-Gasoline demand in 18 OECD countries, 1960 to 1978
+A panel with a row for each country and year: how much gasoline a car uses, with income, the
+price of gasoline and car ownership.
 }
 \examples{
 head(gasoline)

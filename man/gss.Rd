@@ -15,20 +15,22 @@
 \item{occ}{Prestige of the respondent's occupation.}
 \item{income}{Family income bracket, from 1 to 26.}
 }
-\code{gss_graph} is an \code{admg} (see \code{\link[=as_admg]{as_admg()}}) with eight directed and three bidirected edges.
+\code{gss_graph} is a causal graph (see \code{\link[=as_admg]{as_admg()}}) with eight arrows and three confounded pairs.
 }
 \source{
 The General Social Survey, NORC at the University of Chicago, by way of \code{GSS.2016} in
-the R package rioplot and \code{gss_sm} in the R package socviz.
+the R package rioplot and \code{gss_sm} in the R package socviz. It is not the private extract of
+1,380 rows that Teshima's dissertation uses.
 }
 \usage{
 gss
 gss_graph
 }
 \description{
-\code{gss} holds the 1,314 respondents aged 25 to 64 who have all six variables. It is not the
-private extract of 1,380 rows that Teshima's dissertation uses. \code{gss_graph} is the status
-attainment model of Duncan, Featherman and Duncan (1972), as Teshima and Sugiyama (2021) drew it.
+Family background, schooling, occupation and income of 1,314 US adults aged 25 to 64: the
+respondents who have all six variables. \code{gss_graph} says which of them cause which. It is the
+status attainment model of Duncan, Featherman and Duncan (1972), as Teshima and Sugiyama (2021)
+drew it.
 }
 \examples{
 head(gss)
