@@ -1,5 +1,7 @@
 #' Intervals, tests and tables from a bootstrap of augmented rows
 #'
+#' Turn the result of [boot_augmented()] into confidence intervals, p-values and tables for a paper.
+#'
 #' Plain bootstrap intervals are too narrow in small samples, as a normal interval is beside a t
 #' interval. These are widened by the same factor, which is slight at 100 rows and large at 10 rows
 #' or clusters (the expanded percentile interval of Hesterberg 2015,

@@ -1,8 +1,8 @@
-#' Bootstrap a statistic of augmented rows
+#' Standard errors and intervals for augmented data, by the bootstrap
 #'
-#' Resamples the real rows, augments each sample afresh, and computes the statistic from the result.
-#' The spread of the replicates then holds both the sampling error and what augmentation adds or
-#' removes. It does not hold the bias that a wrong graph causes.
+#' How much would your estimate vary from sample to sample? This draws many samples from the real
+#' rows, augments each afresh, and computes the estimate from each. Their spread shows the sampling
+#' error, with whatever augmentation adds or removes. It does not show the bias of a wrong graph.
 #'
 #' Each sample's row names say which real row each of its rows is a copy of, so that the functions
 #' that augment can tell copies from different people with the same answers. `augment` should keep

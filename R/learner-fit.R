@@ -1,17 +1,20 @@
 #' Fit any model to augmented rows
 #'
-#' Passing `.weight` to a learner is often not enough: most count rows when they size tree nodes,
-#' draw bootstrap samples, choose smoothness or compute standard errors. `fit_augmented()` makes
-#' the correction that each learner needs, so that copies of a row are never taken for new
-#' information. What it cannot correct, it refuses.
+#' Fits a regression, a forest or another model to real and synthetic rows together, without
+#' mistaking the synthetic rows for more observations. Name the function that you would have used,
+#' such as `lm`; these pages call it the *learner*.
+#'
+#' Passing `.weight` to a learner is often not enough: most count rows when they compute standard
+#' errors, size a tree's leaves or choose smoothness. `fit_augmented()` makes the correction that
+#' each one needs, and refuses what it cannot correct.
 #'
 #' @section Calibration:
-#' Rows from a graph carry its independences, which you asserted, and the shapes of the fitted
-#' conditionals, which nobody did. Those shapes would bias any coefficient that they miss, such as a
-#' threshold or an interaction. So a learner that reports coefficients is by default given only the
-#' real rows, with weights tilted until the chance associations that the graph rules out are gone
-#' from your formula's terms. The result does not depend on the seed, and a graph that omits no
-#' arrow gives the plain fit. So does a `subset`, or a learner that takes no weights.
+#' Synthetic rows reflect your graph, but also the curves with which they were drawn, and you never
+#' vouched for those. They would bias any coefficient that they miss, such as a threshold or an
+#' interaction. So a learner that reports coefficients is by default given only the real rows,
+#' reweighted until the chance associations that the graph rules out are gone from your formula's
+#' terms. The result does not depend on the seed, and a graph that omits no arrow gives the plain
+#' fit. So does a `subset`, or a learner that takes no weights.
 #'
 #' `summary()` puts the plain estimates beside the calibrated ones, and [check_sensitivity()] shows
 #' which omissions matter. The model's own standard errors are about those of the plain fit; only
@@ -26,6 +29,7 @@
 #' Below, n is the sum of the weights (the number of real rows) and N the number of rows. Some
 #' learners work with m, the effective number of distinct rows: n when the synthetic rows are mere
 #' copies, and at most `n / (1 - lambda)`, so that no real row counts as more than one observation.
+#' A *sealed* model offers only the methods that are safe; see "Standard errors".
 #'
 #' | learner | correction | own inference |
 #' |---|---|---|

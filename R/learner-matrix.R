@@ -1,7 +1,7 @@
 # Learners that take a matrix. Their model remembers how it was built, so that predict() can take a
 # data frame.
 
-#' Predict from a model that was fitted to a matrix
+#' Predict from a glmnet or xgboost model
 #'
 #' glmnet and xgboost know nothing of formulas. The models that [fit_augmented()] returns for them
 #' remember theirs, so `predict()` takes a data frame and codes it as the training rows were coded.

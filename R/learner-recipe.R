@@ -1,8 +1,8 @@
 #' Augment the training rows in a recipe
 #'
-#' A recipes step that adds synthetic rows when the recipe is trained, and is skipped for new data.
-#' In resampling it therefore augments each analysis set and leaves the assessment sets real. Put
-#' it before steps that make dummies or transform columns.
+#' Adds synthetic rows to the training data of a tidymodels recipe, and leaves new data alone. In
+#' cross-validation the model is therefore always scored on real rows. Put this step before those
+#' that make dummies or transform columns.
 #'
 #' A workflow may or may not pass weights on, so the step makes its rows right either way: a heavy
 #' row is repeated until all weigh about the same, which gives up to four times as many rows. For

@@ -1,9 +1,9 @@
 #' Show what the graph did to each coefficient
 #'
-#' Fits the model again with the graph given less and less say, down to the plain fit, and then with
-#' each omitted arrow restored in turn. A coefficient that stays put does not rest on the graph. One
-#' that returns to its plain value when an arrow is restored rests on that one omission, which is
-#' then the assumption to defend.
+#' Which of your results rest on the graph? This fits the model again with the graph given less and
+#' less say, down to the plain fit, and then with each omitted arrow put back in turn. A coefficient
+#' that stays put does not rest on the graph. One that returns to its plain value when an arrow is
+#' put back rests on that one omission, which is then the assumption to defend.
 #'
 #' Only arrows among the formula's variables and their causes can matter, and at most 1,000 are
 #' tried. Every fit is calibrated, as [fit_augmented()] describes.

@@ -1,8 +1,11 @@
-#' Teach `fit_augmented()` a learner
+#' Teach `fit_augmented()` a new kind of model
 #'
-#' Adds a row to the table of adapters, or replaces one, for the rest of the R session.
-#' [cv_augmented()] and [boot_augmented()] carry it to their workers. A function that takes
-#' `weights` and reads them as frequencies needs no adapter.
+#' Tells [fit_augmented()] how to call a model-fitting function that it does not know, and what to
+#' correct so that synthetic rows do not count as observations. A function that takes `weights` and
+#' reads them as frequencies needs no such *adapter*.
+#'
+#' The adapter replaces any earlier one, and lasts for the rest of the R session. [cv_augmented()]
+#' and [boot_augmented()] carry it to their workers.
 #'
 #' To test an adapter, copy each real row many times and share its weight of 1 among the copies.
 #' That adds no information, so the fit should equal the fit to the real rows.

@@ -2,7 +2,7 @@
 % Please edit documentation in R/boot.R
 \name{boot_augmented}
 \alias{boot_augmented}
-\title{Bootstrap a statistic of augmented rows}
+\title{Standard errors and intervals for augmented data, by the bootstrap}
 \usage{
 boot_augmented(
   data,
@@ -39,9 +39,9 @@ data frame of \code{index} and \code{message}) and \code{fit} (the model of all 
 returns one). See \code{\link[=confint.boot_augmented]{confint.boot_augmented()}} for its methods.
 }
 \description{
-Resamples the real rows, augments each sample afresh, and computes the statistic from the result.
-The spread of the replicates then holds both the sampling error and what augmentation adds or
-removes. It does not hold the bias that a wrong graph causes.
+How much would your estimate vary from sample to sample? This draws many samples from the real
+rows, augments each afresh, and computes the estimate from each. Their spread shows the sampling
+error, with whatever augmentation adds or removes. It does not show the bias of a wrong graph.
 }
 \details{
 Each sample's row names say which real row each of its rows is a copy of, so that the functions

@@ -47,12 +47,14 @@ ratio), \code{p.value}, \code{conf.low} and \code{conf.high}. \code{nobs()} give
 statistic used, and \code{glance()} one row of \code{nobs}, \code{replicates}, \code{failed} and any \code{clusters}.
 }
 \description{
+Turn the result of \code{\link[=boot_augmented]{boot_augmented()}} into confidence intervals, p-values and tables for a paper.
+}
+\details{
 Plain bootstrap intervals are too narrow in small samples, as a normal interval is beside a t
 interval. These are widened by the same factor, which is slight at 100 rows and large at 10 rows
 or clusters (the expanded percentile interval of Hesterberg 2015,
 \doi{10.1080/00031305.2015.1089789}).
-}
-\details{
+
 A p-value is the level at which the interval just reaches zero, so the two always agree. Where
 zero lies beyond every replicate, a smaller one may come from the normal interval. Like the
 intervals, it takes the graph or mechanism for granted.

@@ -24,19 +24,23 @@ The learner's model or a sealed one, ready for \code{predict()}. For glmnet and 
 \code{\link[=predict.augmented_matrix]{predict.augmented_matrix()}}.
 }
 \description{
-Passing \code{.weight} to a learner is often not enough: most count rows when they size tree nodes,
-draw bootstrap samples, choose smoothness or compute standard errors. \code{fit_augmented()} makes
-the correction that each learner needs, so that copies of a row are never taken for new
-information. What it cannot correct, it refuses.
+Fits a regression, a forest or another model to real and synthetic rows together, without
+mistaking the synthetic rows for more observations. Name the function that you would have used,
+such as \code{lm}; these pages call it the \emph{learner}.
+}
+\details{
+Passing \code{.weight} to a learner is often not enough: most count rows when they compute standard
+errors, size a tree's leaves or choose smoothness. \code{fit_augmented()} makes the correction that
+each one needs, and refuses what it cannot correct.
 }
 \section{Calibration}{
 
-Rows from a graph carry its independences, which you asserted, and the shapes of the fitted
-conditionals, which nobody did. Those shapes would bias any coefficient that they miss, such as a
-threshold or an interaction. So a learner that reports coefficients is by default given only the
-real rows, with weights tilted until the chance associations that the graph rules out are gone
-from your formula's terms. The result does not depend on the seed, and a graph that omits no
-arrow gives the plain fit. So does a \code{subset}, or a learner that takes no weights.
+Synthetic rows reflect your graph, but also the curves with which they were drawn, and you never
+vouched for those. They would bias any coefficient that they miss, such as a threshold or an
+interaction. So a learner that reports coefficients is by default given only the real rows,
+reweighted until the chance associations that the graph rules out are gone from your formula's
+terms. The result does not depend on the seed, and a graph that omits no arrow gives the plain
+fit. So does a \code{subset}, or a learner that takes no weights.
 
 \code{summary()} puts the plain estimates beside the calibrated ones, and \code{\link[=check_sensitivity]{check_sensitivity()}} shows
 which omissions matter. The model's own standard errors are about those of the plain fit; only
@@ -52,7 +56,8 @@ use them, as do fits to the rows of \code{\link[=augment_transfer]{augment_trans
 
 Below, n is the sum of the weights (the number of real rows) and N the number of rows. Some
 learners work with m, the effective number of distinct rows: n when the synthetic rows are mere
-copies, and at most \code{n / (1 - lambda)}, so that no real row counts as more than one observation.\tabular{lll}{
+copies, and at most \code{n / (1 - lambda)}, so that no real row counts as more than one observation.
+A \emph{sealed} model offers only the methods that are safe; see "Standard errors".\tabular{lll}{
    learner \tab correction \tab own inference \cr
    \code{lm}, \code{glm}, \code{MASS::glm.nb} \tab Degrees of freedom count n rows. \tab classical \cr
    \code{nnet::multinom}, \code{MASS::polr} \tab None: they read weights as frequencies. \tab classical \cr

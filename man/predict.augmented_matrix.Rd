@@ -3,7 +3,7 @@
 \name{predict.augmented_matrix}
 \alias{predict.augmented_matrix}
 \alias{predict.augmented_xgboost}
-\title{Predict from a model that was fitted to a matrix}
+\title{Predict from a glmnet or xgboost model}
 \usage{
 \method{predict}{augmented_matrix}(object, newdata, ...)
 

@@ -2,7 +2,7 @@
 % Please edit documentation in R/learner-table.R
 \name{register_learner}
 \alias{register_learner}
-\title{Teach \code{fit_augmented()} a learner}
+\title{Teach \code{fit_augmented()} a new kind of model}
 \usage{
 register_learner(
   learner,
@@ -37,11 +37,14 @@ list and returns them corrected. \code{job} is a list that holds \code{n} (the n
 \code{learner}, invisibly.
 }
 \description{
-Adds a row to the table of adapters, or replaces one, for the rest of the R session.
-\code{\link[=cv_augmented]{cv_augmented()}} and \code{\link[=boot_augmented]{boot_augmented()}} carry it to their workers. A function that takes
-\code{weights} and reads them as frequencies needs no adapter.
+Tells \code{\link[=fit_augmented]{fit_augmented()}} how to call a model-fitting function that it does not know, and what to
+correct so that synthetic rows do not count as observations. A function that takes \code{weights} and
+reads them as frequencies needs no such \emph{adapter}.
 }
 \details{
+The adapter replaces any earlier one, and lasts for the rest of the R session. \code{\link[=cv_augmented]{cv_augmented()}}
+and \code{\link[=boot_augmented]{boot_augmented()}} carry it to their workers.
+
 To test an adapter, copy each real row many times and share its weight of 1 among the copies.
 That adds no information, so the fit should equal the fit to the real rows.
 }

@@ -27,9 +27,9 @@ differ between rows reach it as a numeric column, to be passed on as its \code{w
 dials parameter that \code{tune()} stands for.
 }
 \description{
-A recipes step that adds synthetic rows when the recipe is trained, and is skipped for new data.
-In resampling it therefore augments each analysis set and leaves the assessment sets real. Put
-it before steps that make dummies or transform columns.
+Adds synthetic rows to the training data of a tidymodels recipe, and leaves new data alone. In
+cross-validation the model is therefore always scored on real rows. Put this step before those
+that make dummies or transform columns.
 }
 \details{
 A workflow may or may not pass weights on, so the step makes its rows right either way: a heavy
