@@ -49,9 +49,8 @@ check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
   gather <- function(f) unlist(lapply(claims, f), use.names = FALSE)
   group <- rep(seq_along(claims), gather(function(claim) length(claim$from)))
 
-  tests <- lapply(claims, function(claim) tester(claim$to, claim$from, claim$given))
-  log_p <- as.double(unlist(tests))
-  freedom <- vapply(tests, attr, 0, "freedom")[group]
+  tests <- tester(claims, progress_reporter("Testing the graph"))
+  log_p <- tests$log_p
   adjusted <- stats::p.adjust(exp(log_p), "holm")
   contradicted <- !is.na(adjusted) & adjusted <= alpha
   result <- list(
@@ -60,15 +59,14 @@ check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
     given = as.character(gather(function(claim) toString(claim$given)))[group],
     p_value = exp(log_p), p_adjusted = adjusted, contradicted = contradicted,
     suggested = logical(length(group)),
-    detectable = detectable_correlation(freedom, alpha / max(sum(!is.na(log_p)), 1))
+    detectable = detectable_correlation(tests$freedom, alpha / max(sum(!is.na(log_p)), 1))
   )
   # Holm's last cut-off.
   cutoff <- log(alpha / (sum(!is.na(log_p)) - sum(contradicted) + 1))
-  for (rows in split(which(contradicted), group[contradicted])) {
-    claim <- claims[[group[[rows[[1]]]]]]
-    claim$from <- result$from[rows]
-    result$suggested[rows] <- claim$from %in% suggest_edges(tester, claim, log_p[rows], cutoff)
-  }
+  broken <- lapply(split(which(contradicted), group[contradicted]), function(rows) {
+    c(claims[[group[[rows[[1L]]]]]][c("to", "given")], list(rows = rows, log_p = log_p[rows]))
+  })
+  result$suggested[suggest_edges(tester, broken, result$from, cutoff)] <- TRUE
   result <- new_frame(lapply(result, `[`, order(log_p)))
   structure(result, alpha = alpha, shape = dim(result), class = c("graph_check", "data.frame"))
 }
@@ -105,19 +103,28 @@ claim_among_ancestors <- function(from, to, graph) {
   list(to = to, from = setdiff(from, given), given = given)
 }
 
-# Forward selection among the contradicted claims of one node.
-suggest_edges <- function(tester, claim, log_p, cutoff) {
-  chosen <- character()
-  left <- claim$from
-  while (length(left)) {
-    chosen <- c(chosen, left[[which.min(log_p)]])
-    left <- setdiff(left, chosen)
-    if (length(left)) {
-      log_p <- tester(claim$to, left, c(claim$given, chosen))
-      remaining <- which(log_p <= cutoff)
-      left <- left[remaining]
-      log_p <- log_p[remaining]
-    }
+# Forward selection among each node's contradicted claims: `rows` of the result, with their `log_p`.
+# All nodes take each step together, to share the work on the columns. Returns the chosen rows.
+suggest_edges <- function(tester, broken, from, cutoff) {
+  count_rows <- function(claims) sum(lengths(lapply(claims, `[[`, "rows")))
+  total <- count_rows(broken)
+  report <- progress_reporter("Finding the missing edges")
+  chosen <- integer()
+  while (length(broken)) {
+    best <- vapply(broken, function(claim) claim$rows[[which.min(claim$log_p)]], 0L)
+    chosen <- c(chosen, best)
+    broken <- Filter(function(claim) length(claim$rows), Map(function(claim, row) {
+      list(to = claim$to, given = c(claim$given, from[[row]]), rows = setdiff(claim$rows, row))
+    }, broken, best))
+    if (!length(broken)) break
+    claims <- lapply(broken, function(x) c(x[c("to", "given")], list(from = from[x$rows])))
+    log_p <- rep(NA_real_, length(from))
+    log_p[unlist(lapply(broken, `[[`, "rows"))] <-
+      tester(claims, function(share) report(1 - count_rows(broken) / total))$log_p
+    broken <- Filter(function(claim) length(claim$rows), lapply(broken, function(claim) {
+      claim$rows <- claim$rows[which(log_p[claim$rows] <= cutoff)]
+      c(claim, list(log_p = log_p[claim$rows]))
+    }))
   }
   chosen
 }

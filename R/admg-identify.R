@@ -88,17 +88,14 @@ refuse_open <- function(graph, edges, what, call) {
 
 # A treatment can be set if hidden causes join it to none of its children (Tian and Pearl 2002).
 refuse_confounded <- function(graph, set, outcomes, fixed, relevant, what, call) {
-  bare <- list(
-    nodes = length(graph$nodes), from = graph$from - 1L, to = graph$to - 1L, kind = graph$kind
-  )
   find_path <- function(exempt, within) {
-    graph$nodes[.Call(C_confounded_child, bare, +set, +exempt, +within) + 1L]
+    graph$nodes[.Call(C_confounded_child, graph, +set, +exempt, +within) + 1L]
   }
   path <- find_path(fixed, relevant)
   if (!length(path)) {
     return(invisible())
   }
-  hedge <- .Call(C_find_hedge, bare, +set, +(outcomes & !set))
+  hedge <- .Call(C_find_hedge, graph, +set, +(outcomes & !set))
   if (!is.null(hedge)) path <- find_path(set, hedge)
   joined <- "{path[[1L]]} affects {path[[length(path)]]}, and hidden causes join them too:
              {paste(path, collapse = ' <-> ')}."

@@ -10,7 +10,6 @@
 
 static const R_CallMethodDef routines[] = {
     ROUTINE(restore_arrows, 4),
-    ROUTINE(find_shapes, 4),
     ROUTINE(implied_covariance, 4),
     ROUTINE(tilt, 3),
     ROUTINE(profile_column, 1),
@@ -24,6 +23,7 @@ static const R_CallMethodDef routines[] = {
     ROUTINE(find_hedge, 3),
     ROUTINE(confounded_child, 4),
     ROUTINE(effect_means, 4),
+    ROUTINE(find_shapes, 4),
     ROUTINE(graph_labels, 2),
     ROUTINE(graph_redundant, 1),
     ROUTINE(graph_cycle, 1),
@@ -35,6 +35,7 @@ static const R_CallMethodDef routines[] = {
     ROUTINE(graph_separated, 4),
     ROUTINE(graph_project, 2),
     ROUTINE(graph_extend, 1),
+    ROUTINE(test_independence, 3),
     ROUTINE(vector_width, 1),
     ROUTINE(matrix_product, 4),
     ROUTINE(exp_or_log, 2),

@@ -1,29 +1,15 @@
 /* The routines that weigh a graph against the real rows. */
 #include "routines.h"
 
-#include "core/base/weights.h"
 #include "core/model/calibrate.h"
 #include "core/model/restore.h"
-#include "core/node/marginal.h"
 #include "r_record.h"
 #include "r_table.h"
-
-#include <float.h>
-
-/* From a complete table that also has `levels` and `effective_rows`. */
-static ca_evidence read_evidence(const ca_host *host, SEXP table, SEXP plan) {
-  ca_evidence read = {r_factorisation(host, table, plan), NULL,
-                      r_double(r_field(table, "effective_rows"), "effective_rows", 0, DBL_MAX)};
-  r_doubles(r_field(table, "values"), "values", ANY_LENGTH);
-  read.levels =
-      r_ints(r_field(table, "levels"), "levels", read.problem.table.columns, 0, CA_MAX_LEVELS);
-  return read;
-}
 
 /* A matrix with a column for each of the table's: what it needs, counted from zero, and then -1. */
 SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads) {
   const ca_host serial = r_host(1);
-  const ca_evidence evidence = read_evidence(&serial, table, plan);
+  const ca_evidence evidence = r_evidence(&serial, table, plan, r_field(table, "levels"));
   const int d = evidence.problem.table.columns;
   const ca_host host = r_host_for(threads, (double)evidence.problem.table.rows * d * d / 2);
   const int *tested = r_ints(is_tested, "is_tested", d, 0, 1);
@@ -33,40 +19,11 @@ SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads) {
   return restored;
 }
 
-/* A matrix of the steps, curves and products that `target` has in the columns of `given`, which
- * hold numbers or else so many `levels`. */
-SEXP call_find_shapes(SEXP given, SEXP levels, SEXP target, SEXP evidence) {
-  enum { MOST = 8 };
-  const ca_host host = r_host(1);
-  ca_evidence read = {.problem.table = r_table(given)};
-  const ca_table *table = &read.problem.table;
-  r_doubles(r_field(given, "values"), "values", ANY_LENGTH);
-  read.levels = r_ints(levels, "levels", table->columns, 0, CA_MAX_LEVELS);
-  const ca_variable *variables = ca_table_variables(&host, &read, NULL);
-  const double needed = r_double(evidence, "evidence", 0, DBL_MAX);
-  int width = MOST, count = 0;
-  for (int column = 0; column < table->columns; column++)
-    width += ca_piece_count(variables + column);
-  ca_search search = ca_search_new(&host, table->rows, width);
-  ca_search_start(&search, table->rows, variables, r_doubles(target, "target", table->rows),
-                  table->weights, ca_kish_size(table->rows, table->weights));
-  for (int column = 0; column < table->columns; column++)
-    ca_search_offer(&search, column);
-  ca_feature found[MOST];
-  while (count < MOST && ca_search_next(&search, needed, found + count))
-    count++;
-  SEXP shapes = Rf_allocMatrix(REALSXP, table->rows, count);
-  for (int k = 0; k < count; k++)
-    ca_feature_values(variables, found[k], table->rows,
-                      REAL(shapes) + (size_t)k * (size_t)table->rows);
-  return shapes;
-}
-
 /* A list of the `observed` and `implied` covariance of the matrix `terms`, whose columns are
  * functions of their `sources`; or NULL if the graph says nothing of them. */
 SEXP call_implied_covariance(SEXP table, SEXP plan, SEXP terms, SEXP sources) {
   const ca_host host = r_host(1);
-  const ca_evidence evidence = read_evidence(&host, table, plan);
+  const ca_evidence evidence = r_evidence(&host, table, plan, r_field(table, "levels"));
   ca_formula formula;
   int rows;
   formula.values = r_matrix(terms, "terms", &rows, &formula.count);

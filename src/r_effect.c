@@ -3,22 +3,21 @@
 
 #include "core/graph/identify.h"
 #include "core/model/effect.h"
+#include "core/model/shapes.h"
 #include "core/node/marginal.h"
+#include "r_graph.h"
 #include "r_record.h"
 #include "r_table.h"
 
 #include <float.h>
 #include <limits.h>
 
-/* From a list of the number of `nodes`, and of edges whose ends count from zero. */
+/* A model's graph is small, and has no undirected edge. */
 static ca_graph read_model_graph(const ca_host *host, SEXP graph) {
-  const int nodes = r_int(r_field(graph, "nodes"), "nodes", 1, CA_MAX_COLUMNS);
-  SEXP kind = r_field(graph, "kind");
-  const int *kinds = r_ints(kind, "kind", ANY_LENGTH, CA_DIRECTED, CA_BIDIRECTED);
-  r_require(Rf_xlength(kind) <= INT_MAX / 16, "kind");
-  const int count = Rf_length(kind);
-  const ca_edges edges = {count, r_ints(r_field(graph, "from"), "from", count, 0, nodes - 1),
-                          r_ints(r_field(graph, "to"), "to", count, 0, nodes - 1), kinds};
+  int nodes;
+  const ca_edges edges = r_edges(host, graph, &nodes);
+  r_require(nodes >= 1 && nodes <= CA_MAX_COLUMNS, "nodes");
+  r_ints(r_field(graph, "kind"), "kind", ANY_LENGTH, CA_DIRECTED, CA_BIDIRECTED);
   return ca_graph_new(host, nodes, &edges);
 }
 
@@ -61,14 +60,11 @@ SEXP call_confounded_child(SEXP graph, SEXP treatments, SEXP exempt, SEXP within
 }
 
 static ca_effect read_effect(const ca_host *host, SEXP table, SEXP plan) {
-  ca_effect effect = {.evidence.problem = r_factorisation(host, table, plan)};
+  ca_effect effect = {.evidence = r_evidence(host, table, plan, r_field(plan, "levels"))};
   const int d = effect.evidence.problem.table.columns;
   for (int k = 0; k < d; k++)
     r_require(effect.evidence.problem.order[k] == k, "order");
-  r_doubles(r_field(table, "values"), "values", ANY_LENGTH);
-  effect.evidence.effective_rows =
-      r_double(r_field(table, "effective_rows"), "effective_rows", 0.5, DBL_MAX);
-  effect.evidence.levels = r_ints(r_field(plan, "levels"), "levels", d, 0, CA_MAX_LEVELS);
+  r_require(effect.evidence.effective_rows >= 0.5, "effective_rows");
   effect.treatment = r_int(r_field(plan, "treatment"), "treatment", 0, d - 2);
   effect.outcome = r_int(r_field(plan, "outcome"), "outcome", effect.treatment + 1, d - 1);
   effect.views = r_ints(r_field(plan, "views"), "views", d, 0, CA_VIEW_COUNT - 1);
@@ -95,4 +91,30 @@ SEXP call_effect_means(SEXP table, SEXP plan, SEXP settings, SEXP pairs) {
   const int is_estimable = ca_effect_means(&host, &effect, &scenarios, REAL(means));
   UNPROTECT(1);
   return is_estimable ? means : R_NilValue;
+}
+
+/* A matrix of the steps, curves and products that `target` has in the columns of `given`, which
+ * hold numbers or else so many `levels`. */
+SEXP call_find_shapes(SEXP given, SEXP levels, SEXP target, SEXP evidence) {
+  const ca_host host = r_host(1);
+  ca_evidence read = {.problem.table = r_table(given)};
+  const ca_table *table = &read.problem.table;
+  r_doubles(r_field(given, "values"), "values", ANY_LENGTH);
+  read.levels = r_ints(levels, "levels", table->columns, 0, CA_MAX_LEVELS);
+  const ca_variable *variables = ca_table_variables(&host, &read, NULL);
+  int *columns = CA_NEW(&host, int, table->columns), width = CA_MAX_SHAPES;
+  for (int column = 0; column < table->columns; column++) {
+    columns[column] = column;
+    width += ca_piece_count(variables + column);
+  }
+  ca_search search = ca_search_new(&host, table->rows, width);
+  ca_feature found[CA_MAX_SHAPES];
+  const int count = ca_find_shapes(
+      &host, &search, table, variables, (ca_pillow){table->columns, columns},
+      r_doubles(target, "target", table->rows), r_double(evidence, "evidence", 0, DBL_MAX), found);
+  SEXP shapes = Rf_allocMatrix(REALSXP, table->rows, count);
+  for (int k = 0; k < count; k++)
+    ca_feature_values(variables, found[k], table->rows,
+                      REAL(shapes) + (size_t)k * (size_t)table->rows);
+  return shapes;
 }

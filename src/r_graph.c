@@ -1,5 +1,5 @@
 /* Graphs for R. Each routine takes the list behind an `admg`, whose nodes count from 1. */
-#include "core/graph/graph.h"
+#include "r_graph.h"
 #include "routines.h"
 
 #include <limits.h>
@@ -22,7 +22,7 @@ static int *read_nodes(const ca_host *host, SEXP x, const char *name, R_xlen_t l
   return from_zero;
 }
 
-static ca_edges read_edges(const ca_host *host, SEXP graph, int *nodes) {
+ca_edges r_edges(const ca_host *host, SEXP graph, int *nodes) {
   SEXP names = r_field(graph, "nodes"), kind = r_field(graph, "kind");
   if (TYPEOF(names) != STRSXP || Rf_xlength(names) > MAX_ITEMS || Rf_xlength(kind) > MAX_ITEMS)
     Rf_error("`graph` must have a character vector of nodes, and at most %d edges.", MAX_ITEMS);
@@ -36,7 +36,7 @@ static ca_edges read_edges(const ca_host *host, SEXP graph, int *nodes) {
 static named_graph read_graph(SEXP graph) {
   const ca_host host = r_host(1);
   int nodes;
-  const ca_edges edges = read_edges(&host, graph, &nodes);
+  const ca_edges edges = r_edges(&host, graph, &nodes);
   return (named_graph){host, ca_graph_new(&host, nodes, &edges), r_field(graph, "nodes")};
 }
 
@@ -133,7 +133,7 @@ SEXP call_graph_labels(SEXP from, SEXP to) {
 SEXP call_graph_redundant(SEXP graph) {
   const ca_host host = r_host(1);
   int nodes;
-  const ca_edges edges = read_edges(&host, graph, &nodes);
+  const ca_edges edges = r_edges(&host, graph, &nodes);
   int *redundant = CA_NEW(&host, int, edges.count);
   return write_ints(redundant, ca_graph_redundant(&host, &edges, redundant), 1);
 }

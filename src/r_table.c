@@ -1,5 +1,8 @@
 #include "r_table.h"
 
+#include "core/node/marginal.h"
+
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -38,6 +41,14 @@ ca_factorisation r_factorisation(const ca_host *host, SEXP table, SEXP plan) {
     placed[order[position]] = 1;
   }
   return (ca_factorisation){read, order, pillows};
+}
+
+ca_evidence r_evidence(const ca_host *host, SEXP table, SEXP plan, SEXP levels) {
+  ca_evidence read = {r_factorisation(host, table, plan), NULL,
+                      r_double(r_field(table, "effective_rows"), "effective_rows", 0, DBL_MAX)};
+  r_doubles(r_field(table, "values"), "values", ANY_LENGTH);
+  read.levels = r_ints(levels, "levels", read.problem.table.columns, 0, CA_MAX_LEVELS);
+  return read;
 }
 
 ca_rule r_rule(SEXP rule, int columns) {

@@ -5,7 +5,6 @@
 #include "r_support.h"
 
 SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads);
-SEXP call_find_shapes(SEXP given, SEXP levels, SEXP target, SEXP evidence);
 SEXP call_implied_covariance(SEXP table, SEXP plan, SEXP terms, SEXP sources);
 SEXP call_tilt(SEXP table, SEXP responses, SEXP covariance);
 SEXP call_profile_column(SEXP column);
@@ -19,6 +18,7 @@ SEXP call_manhattan_kernel(SEXP a, SEXP b, SEXP scales, SEXP caps);
 SEXP call_find_hedge(SEXP graph, SEXP treatments, SEXP outcomes);
 SEXP call_confounded_child(SEXP graph, SEXP treatments, SEXP exempt, SEXP within);
 SEXP call_effect_means(SEXP table, SEXP plan, SEXP settings, SEXP pairs);
+SEXP call_find_shapes(SEXP given, SEXP levels, SEXP target, SEXP evidence);
 SEXP call_graph_labels(SEXP from, SEXP to);
 SEXP call_graph_redundant(SEXP graph);
 SEXP call_graph_cycle(SEXP graph);
@@ -30,6 +30,7 @@ SEXP call_graph_pillows(SEXP graph, SEXP rank);
 SEXP call_graph_separated(SEXP graph, SEXP x, SEXP y, SEXP given);
 SEXP call_graph_project(SEXP graph, SEXP latent);
 SEXP call_graph_extend(SEXP graph);
+SEXP call_test_independence(SEXP table, SEXP claims, SEXP report);
 SEXP call_vector_width(SEXP limit);
 SEXP call_matrix_product(SEXP a, SEXP b, SEXP transposed, SEXP start);
 SEXP call_exp_or_log(SEXP x, SEXP take_log);

@@ -27,8 +27,7 @@ test_that("the ID algorithm finds a hedge exactly when brute force does", {
     graph <- random_network(5, sample(2:4, 1))$graph
     set <- 1:5 %in% sample(4, sample(2, 1))
     outcomes <- !set & 1:5 %in% c(5, sample(5, 1))
-    bare <- list(nodes = 5L, from = graph$from - 1L, to = graph$to - 1L, kind = graph$kind)
-    c(!is.null(.Call(C_find_hedge, bare, +set, +outcomes)), has_hedge(graph, set, outcomes))
+    c(!is.null(.Call(C_find_hedge, graph, +set, +outcomes)), has_hedge(graph, set, outcomes))
   })
   expect_identical(found[1L, ], found[2L, ])
   expect_gt(min(table(found[1L, ])), 30)
