@@ -87,7 +87,9 @@ implied_independences <- function(graph, order) {
   nodes <- names(pillows)
   ends <- edge_ends(graph)
   adjacent <- split(c(ends), factor(c(ends[, 2:1]), nodes))
+  report <- progress_reporter("Listing the graph's claims")
   claims <- lapply(seq_along(nodes), function(j) {
+    report((j - 1) / length(nodes))
     given <- pillows[[j]]
     outside <- list(to = nodes[[j]], from = setdiff(nodes[seq_len(j - 1L)], given), given = given)
     inside <- lapply(setdiff(given, adjacent[[j]]), claim_among_ancestors, nodes[[j]], graph)

@@ -48,7 +48,8 @@ discover_lingam <- function(data, required = NULL, forbidden = NULL, types = NUL
   correlation <- crossprod(scaled$x) / nrow(scaled$x)
   check_not_collinear(correlation, varying, call)
 
-  order <- .Call(C_lingam_order, scaled$x, correlation, known_precedence(known))
+  report <- progress_reporter("Ordering the variables")
+  order <- .Call(C_lingam_order, scaled$x, correlation, known_precedence(known), report)
   known <- known[order, order, drop = FALSE]
   effects <- .Call(C_lingam_prune, correlation[order, order, drop = FALSE], nrow(scaled$x), known)
   present <- effects != 0 | known == core$edge[["required"]]

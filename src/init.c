@@ -39,7 +39,7 @@ static const R_CallMethodDef routines[] = {
     ROUTINE(vector_width, 1),
     ROUTINE(matrix_product, 4),
     ROUTINE(exp_or_log, 2),
-    ROUTINE(lingam_order, 3),
+    ROUTINE(lingam_order, 4),
     ROUTINE(lingam_prune, 3),
     ROUTINE(fit_model, 5),
     ROUTINE(simulate, 4),

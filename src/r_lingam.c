@@ -1,4 +1,5 @@
 #include "core/graph/lingam.h"
+#include "r_progress.h"
 #include "routines.h"
 
 #include <limits.h>
@@ -11,7 +12,7 @@ static const double *read_square(SEXP x, const char *name, int *size) {
   return values;
 }
 
-SEXP call_lingam_order(SEXP x, SEXP correlation, SEXP before) {
+SEXP call_lingam_order(SEXP x, SEXP correlation, SEXP before, SEXP report) {
   int n, columns, d;
   const double *values = r_matrix(x, "x", &n, &columns);
   const double *correlations = read_square(correlation, "correlation", &d);
@@ -21,7 +22,7 @@ SEXP call_lingam_order(SEXP x, SEXP correlation, SEXP before) {
   const ca_host host = r_host(1);
   SEXP out = PROTECT(Rf_allocVector(INTSXP, d));
   int *order = INTEGER(out);
-  if (!ca_lingam_order(&host, n, d, values, correlations, constraints, order))
+  if (!ca_lingam_order(&host, n, d, values, correlations, constraints, r_progress(report), order))
     Rf_error("`before` has a cycle.");
   for (int i = 0; i < d; i++)
     order[i]++;

@@ -34,7 +34,7 @@ SEXP call_test_independence(SEXP table, SEXP claims, SEXP report);
 SEXP call_vector_width(SEXP limit);
 SEXP call_matrix_product(SEXP a, SEXP b, SEXP transposed, SEXP start);
 SEXP call_exp_or_log(SEXP x, SEXP take_log);
-SEXP call_lingam_order(SEXP x, SEXP correlation, SEXP before);
+SEXP call_lingam_order(SEXP x, SEXP correlation, SEXP before, SEXP report);
 SEXP call_lingam_prune(SEXP correlation, SEXP rows, SEXP known);
 SEXP call_fit_model(SEXP table, SEXP observed, SEXP plan, SEXP given, SEXP threads);
 SEXP call_simulate(SEXP plan, SEXP size, SEXP real, SEXP threads);

@@ -3,6 +3,8 @@ effect_examples <- quote({
   engines <- learn_causal_model(mtcars[c("am", "wt", "mpg")], list(wt ~ am, mpg ~ wt + am))
   estimate_effect(engines, "am", "mpg", times = 0)
   simulate(engines, 10, do = list(am = 1))
+  geared <- learn_causal_model(mtcars[c("am", "wt", "mpg")], list(am ~ wt, mpg ~ wt + am))
+  suppressWarnings(estimate_effect(geared, "am", "mpg", times = 0))
   bow <- learn_causal_model(mtcars[c("wt", "mpg")], "dag { wt -> mpg; wt <-> mpg }")
   tryCatch(estimate_effect(bow, "wt", "mpg"), causalaug_not_identified = identity)
 })

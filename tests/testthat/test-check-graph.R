@@ -15,22 +15,108 @@ test_that("the claims are true, and cover each pair that any set separates", {
   }
 })
 
+# The log p-values of one claim, about the first column.
+claim_log_p <- function(data, from, given = character(), weights = NULL) {
+  tester <- new_independence_tester(prepare_table(data, weights = weights), NULL)
+  tester(list(list(to = names(data)[[1L]], from = from, given = given)), identity)$log_p
+}
+
+# The same for the features `y` and `x`, from lm() on the columns of `basis`.
+lm_log_p <- function(y, x, basis, y_shares = 1, x_shares = 1, w = rep(1, NROW(y))) {
+  w <- w / mean(w)
+  one <- function(y, x) {
+    fit <- lm(y ~ x + basis, weights = w)
+    left <- lm(x ~ basis, weights = w)
+    inflation <- (1 - hatvalues(left))^-min(mean(w^2), 2)
+    robust <- sum((w * resid(left) * resid(fit))^2 * inflation) / sum(w * resid(left)^2)^2
+    statistic <- abs(coef(fit)[[2]]) / sqrt(max(robust, vcov(fit)[2, 2]))
+    log(2) + pt(-statistic, fit$df.residual * mean(w^2)^2 / mean(w^4), log.p = TRUE)
+  }
+  log_p <- apply(cbind(x) + 0, 2, function(x) apply(cbind(y) + 0, 2, one, x))
+  min(c(log_p) - log(c(outer(y_shares, x_shares))), 0)
+}
+
+shares <- c(0.8, 0.2)
+quantiles <- function(x) (rank(x) - 0.5) / length(x)
+score_features <- function(x) cbind(qnorm(quantiles(x)), abs(qnorm(quantiles(x))))
+
 test_that("a slope's p-value is lm's, or the sandwich's where that is larger", {
   withr::local_seed(2)
-  z <- rnorm(40)
-  x <- cbind(runif(40), rexp(40))
-  y <- rnorm(40) * x[, 2]
-  space <- orthonormal_basis(cbind(1, z, 2 * z))
-  expected <- apply(x, 2, function(x) {
-    fit <- lm(y ~ x + z)
-    left <- resid(lm(x ~ z))
-    robust <- sum((left * resid(fit))^2 / (1 - hat(z))) / sum(left^2)^2
-    2 * pt(-abs(coef(fit)[[2]]) / sqrt(max(robust, vcov(fit)[2, 2])), 37)
-  })
-  log_p <- slope_log_p(residualise(cbind(y), space), residualise(x, space), space, 1)
-  expect_equal(exp(c(log_p)), expected, tolerance = 1e-5)
-  expect_equal(cosines(x[, 1], 10), cos(outer(x[, 1], pi * 1:10)))
-  expect_equal(mid_ranks(c(3, 1, 3, 2)), (rank(c(3, 1, 3, 2)) - 0.5) / 4)
+  withr::defer(.Call(C_vector_width, 64L))
+  for (width in rep(c(16L, 32L, 64L), 3)) {
+    .Call(C_vector_width, width)
+    z <- factor(sample(3, 83, replace = TRUE))
+    x <- runif(83) < 0.3
+    data <- data.frame(y = runif(83) < 0.1 + 0.4 * x, x, z, w = runif(83, 0.2, 2))
+    expect_equal(claim_log_p(data, "x", "z"), lm_log_p(data$y, x, z), tolerance = 1e-5)
+    expect_equal(
+      claim_log_p(data, "x", "z", "w"), lm_log_p(data$y, x, z, w = data$w), tolerance = 1e-5
+    )
+  }
+})
+
+test_that("numbers are tested by their ranks, whatever their ties, clusters and outliers", {
+  withr::local_seed(7)
+  for (n in c(20, 100, 1500, 5000)) {
+    x <- rnorm(n)
+    y <- x * 3 / sqrt(n) + rnorm(n)
+    for (x in list(exp(30 * x), round(x, 1), x / 1e9 + (x > 0), pmax(x, 0))) {
+      expected <- lm_log_p(score_features(y), score_features(x), rep(1, n), shares, shares)
+      expect_equal(claim_log_p(data.frame(y, x), "x"), expected, tolerance = 1e-5)
+    }
+  }
+})
+
+test_that("a number is regressed on curves in the given numbers and in its own fitted value", {
+  withr::local_seed(8)
+  data <- data.frame(y = 0, x = rnorm(300), a = rnorm(300), b = runif(300))
+  data$y <- with(data, a + b + x / 5 + rnorm(300))
+  waves <- function(x, terms) cos(pi * outer(quantiles(x), seq_len(terms)))
+  basis <- with(data, cbind(a, b, a * b, a^2, b^2, waves(a, 3), waves(b, 3)))
+  scales <- cbind(data$y, score_features(data$y)[, 1])
+  fits <- fitted(lm(scales ~ basis))
+  best <- which.max(cor(fits, data$y, method = "spearman"))
+  basis <- cbind(basis, waves(fits[, best], 4))
+  own <- score_features(resid(lm(scales[, best] ~ basis)))
+  expected <- lm_log_p(own, score_features(data$x), basis, shares, shares)
+  expect_equal(claim_log_p(data, "x", c("a", "b")), expected, tolerance = 1e-5)
+})
+
+test_that("three discrete variables are given by their cells, on few rows and on many", {
+  withr::local_seed(9)
+  for (n in c(200, 3000)) {
+    data <- as.data.frame(matrix(runif(5 * n) < 0.5, n))
+    data$V1 <- runif(n) < 0.3 + 3 * data$V2 / sqrt(n)
+    expected <- lm_log_p(data$V1, data$V2, interaction(data[3:5]))
+    expect_equal(claim_log_p(data, "V2", c("V3", "V4", "V5")), expected, tolerance = 1e-3)
+  }
+})
+
+test_that("common categories share the alpha, and a test ignores those done beside it", {
+  withr::local_seed(10)
+  kind <- factor(c(rep(1:20, 15), 21, 21))
+  data <- data.frame(y = runif(302) < 0.2 + 0.7 * (kind == 19), kind, x = rnorm(302))
+  data$z <- runif(302) < 0.5
+  expected <- lm_log_p(data$y, outer(kind, 1:20, "=="), data$z, 1, rep(1 / 20, 20))
+  expect_lt(expected, -3)
+  expect_equal(
+    claim_log_p(data, c("x", "kind"), "z"), c(claim_log_p(data, "x", "z"), expected),
+    tolerance = 1e-5
+  )
+})
+
+test_that("a long check reports its progress", {
+  reported <- numeric()
+  tester <- new_independence_tester(prepare_table(mtcars), NULL)
+  claims <- rep(list(list(to = "mpg", from = "wt", given = "hp")), 4)
+  tester(claims, function(share) reported <<- c(reported, share))
+  expect_equal(reported, 0:3 / 4)
+
+  work <- function(wait) {
+    progress_reporter("Working", wait = wait)(0.5)
+    cli::cli_progress_num()
+  }
+  expect_identical(work(0) - work(1000), 1L)
 })
 
 draw_survey <- function(n) {

@@ -32,14 +32,14 @@ static void check_chain(ca_rng *rng, int n, int d) {
   for (int i = 0; i < d * d; i++)
     correlation[i] /= n;
 
-  CHECK(ca_lingam_order(&host, n, d, x, correlation, known, order));
+  CHECK(ca_lingam_order(&host, n, d, x, correlation, known, (ca_progress){0}, order));
   for (int j = 0; j < d; j++) {
     seen |= 1 << order[j];
     CHECK(n < 1000 || order[j] == j);
   }
   CHECK(seen == (1 << d) - 1);
   known[0] = 1;
-  CHECK(!ca_lingam_order(&host, n, d, x, correlation, known, order));
+  CHECK(!ca_lingam_order(&host, n, d, x, correlation, known, (ca_progress){0}, order));
 
   for (int i = 0; i < d * d; i++)
     known[i] = ca_rng_below(rng, 3);

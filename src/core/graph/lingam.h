@@ -3,6 +3,7 @@
 #define CA_LINGAM_H
 
 #include "../base/host.h"
+#include "../base/progress.h"
 
 /* What the user knows of the edge from row to column. */
 typedef enum { CA_EDGE_FREE, CA_EDGE_REQUIRED, CA_EDGE_FORBIDDEN } ca_edge;
@@ -11,7 +12,7 @@ typedef enum { CA_EDGE_FREE, CA_EDGE_REQUIRED, CA_EDGE_FORBIDDEN } ca_edge;
  * pairwise likelihood ratio of Hyvarinen and Smith (2013). Where before[i, j] is set, i precedes
  * j. Returns 0 if no order obeys `before`. */
 int ca_lingam_order(const ca_host *host, int n, int d, const double *x, const double *correlation,
-                    const int *before, int *order);
+                    const int *before, ca_progress progress, int *order);
 
 /* Chooses each variable's parents among those before it, by the adaptive lasso (Zou 2006) at the
  * knot of least BIC, and writes their least-squares effects[from, to]. All three matrices are in

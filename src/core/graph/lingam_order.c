@@ -117,7 +117,7 @@ static void regress_out(const ca_host *host, search *s, int cause) {
 }
 
 int ca_lingam_order(const ca_host *host, int n, int d, const double *x, const double *correlation,
-                    const int *before, int *order) {
+                    const int *before, ca_progress progress, int *order) {
   const size_t cells = (size_t)d * (size_t)d;
   const size_t stride = ((size_t)n + CA_MAX_LANES - 1) / CA_MAX_LANES * CA_MAX_LANES;
   search s = {.n = n,
@@ -138,6 +138,8 @@ int ca_lingam_order(const ca_host *host, int n, int d, const double *x, const do
     memcpy(column(&s, i), x + (size_t)n * (size_t)i, (size_t)n * sizeof(double));
   }
   for (int step = 0; step < d; step++) {
+    /* A step costs about the square of the variables left. */
+    ca_report(progress, 1 - pow((double)s.left / d, 3));
     const int first = find_first(host, &s);
     if (first < 0)
       return 0;

@@ -15,6 +15,11 @@ typedef struct {
 
 /* Curves in the fitted value need this many rows for each column of the regression. */
 #define ROWS_FOR_LINK 10
+/* With this many effective rows for each column, a row's leverage is taken to follow its weight.
+ * The correction is then about 1%, and its exact value would cost as much as the regression. */
+#define ROWS_FOR_EVEN_LEVERAGE 100
+/* So many features of the other variables share a pass over the basis. */
+#define BATCH_FEATURES 16
 /* Keeps a residual that is only rounding error from counting as evidence. */
 #define TINY 1e-6
 
@@ -23,19 +28,24 @@ typedef struct {
   ca_test_basis basis;
   /* Of the weights: the mean square, and its square over the mean fourth power. */
   double design_effect, freedom_share;
-  /* Weighted residuals: of the features of `to`, and of a batch of the others'. */
-  double *own, *others;
+  /* Weighted residuals: of the features of `to`, and after them of a batch of the others'. */
+  double *residuals;
   /* By row. */
   double *inflation;
   int *ranks[2];
 } tester;
 
-static double *column_of(const tester *t, double *matrix, int column) {
-  return matrix + (size_t)column * t->basis.span.stride;
+static double *residual(const tester *t, int column) {
+  return t->residuals + (size_t)column * t->basis.span.stride;
 }
 
 static void weigh(const tester *t, double *x) {
   ca_product((size_t)t->columns->rows, x, t->columns->roots, x);
+}
+
+static void load_feature(const tester *t, ca_tested tested, int feature, int column) {
+  ca_tested_values(t->columns, tested, feature, residual(t, column));
+  weigh(t, residual(t, column));
 }
 
 /* Overwrites a weighted column, and ranks it unweighted. Rounding to seven places, by adding a
@@ -61,27 +71,25 @@ static ca_tested fit_number(tester *t, int column) {
   const ca_test_columns *c = t->columns;
   const ca_span *span = &t->basis.span;
   const size_t n = (size_t)c->rows;
-  ca_standard_values(c, column, column_of(t, t->own, 0));
-  ca_tested_values(c, c->tested[column], 0, column_of(t, t->own, 1));
-  for (int k = 0; k < 2; k++) {
-    weigh(t, column_of(t, t->own, k));
-    memcpy(column_of(t, t->others, k), column_of(t, t->own, k), n * sizeof(double));
-  }
-  ca_span_residualise(span, 2, t->own);
+  ca_standard_values(c, column, residual(t, 0));
+  weigh(t, residual(t, 0));
+  load_feature(t, c->tested[column], 0, 1);
+  for (int k = 0; k < 2; k++)
+    memcpy(residual(t, 2 + k), residual(t, k), n * sizeof(double));
+  ca_span_residualise(span, 2, t->residuals);
   double fit[2];
   for (int k = 0; k < 2; k++) {
-    double *fitted = column_of(t, t->others, k);
-    ca_add_scaled(n, -1, column_of(t, t->own, k), fitted);
+    double *fitted = residual(t, 2 + k);
+    ca_add_scaled(n, -1, residual(t, k), fitted);
     rank_weighted(t, fitted, t->ranks[k]);
     fit[k] = agreement(c->rows, t->ranks[k], c->tested[column].ranks);
   }
   const int best = fit[1] > fit[0];
-  double *residual = column_of(t, t->own, best);
   if (c->rows >= ROWS_FOR_LINK * span->rank) {
     ca_span_curves(&t->basis, t->ranks[best]);
-    ca_span_residualise(span, 1, residual);
+    ca_span_residualise(span, 1, residual(t, best));
   }
-  rank_weighted(t, residual, t->ranks[0]);
+  rank_weighted(t, residual(t, best), t->ranks[0]);
   return (ca_tested){.count = 2, .ranks = t->ranks[0]};
 }
 
@@ -89,7 +97,11 @@ static ca_tested fit_number(tester *t, int column) {
 static void find_inflation(const tester *t) {
   const size_t n = (size_t)t->columns->rows;
   double *x = t->inflation;
-  ca_span_leverage(&t->basis.span, x);
+  const ca_span *span = &t->basis.span;
+  if (span->rows >= ROWS_FOR_EVEN_LEVERAGE * span->rank * t->design_effect)
+    ca_rescale(n, (double)span->rank / span->rows, 0, t->columns->problem->table.weights, x);
+  else
+    ca_span_leverage(span, x);
   for (size_t i = 0; i < n; i++)
     x[i] = 1 - x[i] > TINY ? 1 - x[i] : TINY;
   ca_log(n, x, x);
@@ -112,20 +124,22 @@ static double slope_log_p(const tester *t, const double *y, const double *x) {
 
 /* Features of the variables in `from` that wait to be tested, and where their results go. */
 typedef struct {
-  int size;
-  double shares[CA_SPAN_BATCH], *log_p[CA_SPAN_BATCH];
+  /* `done` columns are residuals already: those of `to`, after the first batch. */
+  int size, done;
+  double shares[BATCH_FEATURES], *log_p[BATCH_FEATURES];
 } batch;
 
 static void test_batch(const tester *t, ca_tested own, batch *b) {
-  ca_span_residualise(&t->basis.span, b->size, t->others);
+  ca_span_residualise(&t->basis.span, own.count + b->size - b->done, residual(t, b->done));
   for (int j = 0; j < b->size; j++, t->basis.span.host->poll())
     for (int k = 0; k < own.count; k++) {
-      const double log_p = slope_log_p(t, column_of(t, t->own, k), column_of(t, t->others, j)) -
+      const double log_p = slope_log_p(t, residual(t, k), residual(t, own.count + j)) -
                            log(b->shares[j] * ca_tested_share(own, k));
       if (log_p < *b->log_p[j] || isnan(log_p))
         *b->log_p[j] = log_p;
     }
   b->size = 0;
+  b->done = own.count;
 }
 
 static void test_claim(tester *t, const ca_claim *claim, double *log_p) {
@@ -134,11 +148,8 @@ static void test_claim(tester *t, const ca_claim *claim, double *log_p) {
   ca_tested own = c->tested[claim->to];
   if (own.ranks && t->basis.span.rank > 1)
     own = fit_number(t, claim->to);
-  for (int k = 0; k < own.count; k++) {
-    ca_tested_values(c, own, k, column_of(t, t->own, k));
-    weigh(t, column_of(t, t->own, k));
-  }
-  ca_span_residualise(&t->basis.span, own.count, t->own);
+  for (int k = 0; k < own.count; k++)
+    load_feature(t, own, k, k);
   find_inflation(t);
 
   batch b = {0};
@@ -146,11 +157,10 @@ static void test_claim(tester *t, const ca_claim *claim, double *log_p) {
     const ca_tested other = c->tested[claim->from.members[j]];
     log_p[j] = 0;
     for (int k = 0; k < other.count; k++) {
-      ca_tested_values(c, other, k, column_of(t, t->others, b.size));
-      weigh(t, column_of(t, t->others, b.size));
+      load_feature(t, other, k, own.count + b.size);
       b.shares[b.size] = ca_tested_share(other, k);
       b.log_p[b.size++] = log_p + j;
-      if (b.size == CA_SPAN_BATCH)
+      if (b.size == BATCH_FEATURES)
         test_batch(t, own, &b);
     }
   }
@@ -169,10 +179,9 @@ static tester new_tester(const ca_host *host, const ca_test_columns *c, int coun
     for (int j = 0; j < claims[k].from.size; j++)
       features += c->tested[claims[k].from.members[j]].count;
     own = fmax(own, c->tested[claims[k].to].count);
-    others = fmax(others, fmin(features, CA_SPAN_BATCH));
+    others = fmax(others, fmin(features, BATCH_FEATURES));
   }
-  t.own = CA_NEW(host, double, (size_t)own *t.basis.span.stride);
-  t.others = CA_NEW(host, double, (size_t)others *t.basis.span.stride);
+  t.residuals = CA_NEW(host, double, (size_t)(own + others) * t.basis.span.stride);
 
   const size_t n = (size_t)c->rows;
   const double *weights = c->problem->table.weights;

@@ -6,7 +6,7 @@
 #define CA_SIMD_FILE "span_simd.h"
 #include "simd_wide.h"
 
-enum { BLOCK_ROWS = 256, PANEL = 8, POLL_ROWS = 64 * BLOCK_ROWS };
+enum { BLOCK_ROWS = 512, PANEL = 8, BATCH = 32, POLL_ROWS = 64 * BLOCK_ROWS };
 
 /* A combination of columns with less than this share of their squares is only rounding error. */
 #define LEAST_SHARE 1e-9
@@ -39,7 +39,7 @@ ca_span ca_span_new(const ca_host *host, int rows, int capacity) {
                    .columns = CA_NEW(host, double, stride *most),
                    .gram = CA_NEW(host, double, most *most),
                    .whitener = CA_ZEROS(host, double, most *most),
-                   .small = CA_NEW(host, double, most * 2 * CA_SPAN_BATCH),
+                   .small = CA_NEW(host, double, most * 2 * BATCH),
                    .block = CA_NEW(host, double, BLOCK_ROWS *PANEL)};
 }
 
@@ -92,7 +92,7 @@ void ca_span_settle(ca_span *s) {
 
 static void residualise_batch(const ca_span *s, int count, double *x) {
   const size_t ld = (size_t)s->capacity, size = (size_t)s->size;
-  double *slopes = s->small, *along = s->small + size * CA_SPAN_BATCH;
+  double *slopes = s->small, *along = s->small + size * BATCH;
   for (int first = 0; first < s->rows; first += BLOCK_ROWS)
     ca_crossprod(s->size, count, start_block(s, first), s->columns + first, s->stride, x + first,
                  s->stride, slopes, size, first ? CA_ADD : CA_OVERWRITE);
@@ -105,8 +105,8 @@ static void residualise_batch(const ca_span *s, int count, double *x) {
 }
 
 void ca_span_residualise(const ca_span *s, int count, double *x) {
-  for (int j = 0; j < count; j += CA_SPAN_BATCH)
-    residualise_batch(s, at_most(count - j, CA_SPAN_BATCH), x + (size_t)j * s->stride);
+  for (int j = 0; j < count; j += BATCH)
+    residualise_batch(s, at_most(count - j, BATCH), x + (size_t)j * s->stride);
 }
 
 void ca_span_leverage(const ca_span *s, double *leverage) {

@@ -5,9 +5,6 @@
 
 #include "../base/host.h"
 
-/* At most this many columns are residualised in one pass. */
-#define CA_SPAN_BATCH 16
-
 typedef struct {
   const ca_host *host;
   int rows, capacity;
