@@ -1,6 +1,8 @@
 # From krr()'s formula, data and weights to numbers.
 
-krr_limits <- list(rows = 2e5, rank = 1000L, median_rows = 1500L)
+# The centres come from about `candidates` rows. Scoring a row costs as much as fitting it, and
+# `scored` rows are plenty to choose a penalty.
+krr_limits <- list(rows = 2e5, rank = 1000L, candidates = 5000L, scored = 2e4, median_rows = 1500L)
 
 krr_design <- function(formula, data, weights, call = caller_env()) {
   if (!rlang::is_formula(formula, lhs = TRUE)) {
@@ -112,9 +114,7 @@ krr_rows <- function(design, scored, merge, call = caller_env()) {
   weight <- design$weight
   score <- weight
   if (!is.null(scored)) {
-    if (!is.numeric(scored) || !all(scored %in% seq_along(weight))) {
-      abort_argument(scored, "row numbers of `data`", "scored", call)
-    }
+    check_row_numbers(scored, length(weight), "scored", call)
     score[!seq_along(weight) %in% scored] <- 0
   }
   rows <- list(x = design$x, y = design$y, weight = weight, left_out = weight, score = score)
@@ -127,6 +127,12 @@ krr_rows <- function(design, scored, merge, call = caller_env()) {
     )
   }
   rows
+}
+
+check_row_numbers <- function(x, rows, arg, call = caller_env()) {
+  if (!is.numeric(x) || !all(x %in% seq_len(rows))) {
+    abort_argument(x, "row numbers of `data`", arg, call)
+  }
 }
 
 slice_rows <- function(rows, which) {

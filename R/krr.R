@@ -1,7 +1,8 @@
-#' Kernel ridge regression
+#' Fit a smooth curve by kernel ridge regression
 #'
-#' Fits a smooth function of the predictors with a Gaussian kernel, and chooses the ridge penalty
-#' by leave-one-out error. One decomposition gives that error for every candidate.
+#' Predicts a number from other columns, when you do not know the shape of the relation. It fits a
+#' smooth curve, with interactions, in which similar rows get similar predictions. A penalty,
+#' `ridge`, sets how smooth. It is chosen to predict each row best when that row is left out.
 #'
 #' @section Penalties:
 #' Both minimise the weighted sum of squared errors, plus `ridge` times a penalty, over sums of
@@ -15,14 +16,16 @@
 #'
 #' @section Augmented data:
 #' The column `.weight` gives the weights and is never a predictor. Synthetic rows are made from
-#' the real ones, so the leave-one-out error of augmented data is no estimate of the error on new
-#' data. It still chooses `ridge`, but is not reported; [cv_augmented()] gives an estimate.
+#' the real ones, so leaving one row out is no fair test. Unless you give `scored`, the real rows
+#' alone therefore choose `ridge`, and then all rows are fitted. No leave-one-out error is reported;
+#' [cv_augmented()] gives an estimate, and can compare values of `ridge`.
 #'
 #' @section Size:
-#' The kernel matrix is factorised to the rank that it needs, with at most 1,000 rows as centres.
-#' The fit is therefore exact, up to a small tolerance, for up to 1,000 rows or a few predictors,
-#' and a low-rank approximation otherwise. Time and memory are linear in the rows, of which there
-#' may be 200,000. Past 1,500 rows, the median distance comes from 1,500 evenly spaced ones.
+#' The curve is a sum over at most 1,000 rows, its *centres*. It is exact, up to a small tolerance,
+#' for up to 1,000 rows or a few predictors, and a low-rank approximation otherwise. Every row is
+#' fitted, up to a limit of 200,000, and time is linear in their number. Past 5,000 rows the centres
+#' come from about 5,000 of them; past 1,500 the median distance comes from 1,500; and past 20,000
+#' the leave-one-out error is averaged over about 20,000.
 #'
 #' @param formula A formula with a numeric outcome. The kernel already includes all interactions.
 #'   Factor and character predictors get one indicator for each level.
@@ -34,7 +37,9 @@
 #' @param ridge A vector of positive numbers: the candidate penalties.
 #' @param bandwidth A positive number, or `NULL` for the median distance between rows that differ.
 #' @param scored An integer vector: the rows whose leave-one-out error chooses `ridge`. `NULL`
-#'   means all of them.
+#'   means all of them, or for augmented data the rule below.
+#' @param real An integer vector: which rows are real, if the others are synthetic. `NULL` reads
+#'   that from the result of [augment_graph()] or [augment_transfer()].
 #' @param object An object of class `krr`.
 #' @param newdata A data frame, or `NULL` for the fitted values.
 #' @param ... Must be empty.
@@ -50,22 +55,28 @@
 #' predict(fit, data.frame(wt = 3, hp = c(100, 200)))
 #' plot(fit$path, log = "x", type = "b")
 krr <- function(formula, data, penalty = c("rkhs", "coefficients"), weights = NULL,
-                ridge = 2^(-10:10), bandwidth = NULL, scored = NULL) {
+                ridge = 2^(-10:10), bandwidth = NULL, scored = NULL, real = NULL) {
   penalty <- rlang::arg_match0(penalty, c("rkhs", "coefficients"))
   check_ridge(ridge)
   if (!is.null(bandwidth)) check_number(bandwidth, min = 1e-100)
   design <- krr_design(formula, data, rlang::enquo(weights))
   rows <- krr_rows(design, scored, merge = penalty == "rkhs")
+  if (!is.null(real)) check_row_numbers(real, length(design$y), "real")
 
   units <- krr_units(rows, design$is_indicator, standardise = penalty == "rkhs")
-  points <- in_units(rows$x, units)
-  bandwidth <- bandwidth %||% median_distance(points)
+  bandwidth <- bandwidth %||% median_distance(in_units(rows$x, units))
   units$scale <- units$scale * bandwidth
-  fit <- krr_solve(points / bandwidth, rows, as.double(ridge), penalty)
+  solve <- function(rows, ridge) {
+    krr_solve(in_units(rows$x, units), rows, as.double(ridge), penalty, design$is_indicator)
+  }
 
   # A row that is left out has relatives that are not, unless they were copies and left with it.
-  related <- is.data.frame(data) && has_synthetic_rows(data) && any(rows$weight < 1 - 1e-8)
-  if (related) fit$path$loo_mse <- NA_real_
+  real <- real %||% marked_real_rows(data)
+  related <- !is.null(real) && length(real) < length(design$y) && any(rows$weight < 1 - 1e-8)
+  chosen <- if (related && is.null(scored)) ridge_of_real_rows(design, real, ridge, penalty, solve)
+  if (!is.null(chosen)) rows$score[] <- 0
+  fit <- solve(rows, chosen %||% ridge)
+  if (related) fit$path <- data.frame(ridge = as.double(ridge), loo_mse = NA_real_)
   fit <- c(fit, design[c("terms", "levels")], list(
     units = units, bandwidth = bandwidth, penalty = penalty, format = 1L
   ))
@@ -102,6 +113,30 @@ print.krr <- function(x, ...) {
     sep = ""
   )
   invisible(x)
+}
+
+# NULL if no row is synthetic, and empty if it is no longer known which are.
+marked_real_rows <- function(data) {
+  if (is.data.frame(data) && has_synthetic_rows(data)) which(!is.na(real_row_index(data)))
+}
+
+# The penalty that the real rows choose when they carry all the weight, or NULL if they cannot.
+ridge_of_real_rows <- function(design, real, ridge, penalty, solve) {
+  if (length(ridge) == 1L) {
+    return(ridge)
+  }
+  weight <- design$weight * seq_along(design$y) %in% real
+  is_used <- weight > 0
+  first <- c(design$x[which.max(is_used), ], design$y[which.max(is_used)])
+  if (all(t(cbind(design$x, design$y)[is_used, , drop = FALSE]) == first)) {
+    cli::cli_warn(c(
+      "Too few of the rows are known to be real, so synthetic ones chose {.arg ridge}.",
+      i = "It may be too small. Give {.arg real}, or one value of {.arg ridge}."
+    ))
+    return(NULL)
+  }
+  design$weight <- weight * sum(design$weight) / sum(weight)
+  solve(krr_rows(design, NULL, merge = penalty == "rkhs"), ridge)$ridge
 }
 
 krr_values <- function(fit, x) {

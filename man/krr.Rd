@@ -3,7 +3,7 @@
 \name{krr}
 \alias{krr}
 \alias{predict.krr}
-\title{Kernel ridge regression}
+\title{Fit a smooth curve by kernel ridge regression}
 \usage{
 krr(
   formula,
@@ -12,7 +12,8 @@ krr(
   weights = NULL,
   ridge = 2^(-10:10),
   bandwidth = NULL,
-  scored = NULL
+  scored = NULL,
+  real = NULL
 )
 
 \method{predict}{krr}(object, newdata = NULL, ...)
@@ -34,7 +35,10 @@ otherwise equal weights.}
 \item{bandwidth}{A positive number, or \code{NULL} for the median distance between rows that differ.}
 
 \item{scored}{An integer vector: the rows whose leave-one-out error chooses \code{ridge}. \code{NULL}
-means all of them.}
+means all of them, or for augmented data the rule below.}
+
+\item{real}{An integer vector: which rows are real, if the others are synthetic. \code{NULL} reads
+that from the result of \code{\link[=augment_graph]{augment_graph()}} or \code{\link[=augment_transfer]{augment_transfer()}}.}
 
 \item{object}{An object of class \code{krr}.}
 
@@ -48,8 +52,9 @@ means all of them.}
 \code{loo_mse}. \code{predict()} returns a numeric vector, with \code{NA} where a predictor is missing.
 }
 \description{
-Fits a smooth function of the predictors with a Gaussian kernel, and chooses the ridge penalty
-by leave-one-out error. One decomposition gives that error for every candidate.
+Predicts a number from other columns, when you do not know the shape of the relation. It fits a
+smooth curve, with interactions, in which similar rows get similar predictions. A penalty,
+\code{ridge}, sets how smooth. It is chosen to predict each row best when that row is left out.
 }
 \section{Penalties}{
 
@@ -67,16 +72,18 @@ coefficients of the kernels, with no intercept and no rescaling, so standardise 
 \section{Augmented data}{
 
 The column \code{.weight} gives the weights and is never a predictor. Synthetic rows are made from
-the real ones, so the leave-one-out error of augmented data is no estimate of the error on new
-data. It still chooses \code{ridge}, but is not reported; \code{\link[=cv_augmented]{cv_augmented()}} gives an estimate.
+the real ones, so leaving one row out is no fair test. Unless you give \code{scored}, the real rows
+alone therefore choose \code{ridge}, and then all rows are fitted. No leave-one-out error is reported;
+\code{\link[=cv_augmented]{cv_augmented()}} gives an estimate, and can compare values of \code{ridge}.
 }
 
 \section{Size}{
 
-The kernel matrix is factorised to the rank that it needs, with at most 1,000 rows as centres.
-The fit is therefore exact, up to a small tolerance, for up to 1,000 rows or a few predictors,
-and a low-rank approximation otherwise. Time and memory are linear in the rows, of which there
-may be 200,000. Past 1,500 rows, the median distance comes from 1,500 evenly spaced ones.
+The curve is a sum over at most 1,000 rows, its \emph{centres}. It is exact, up to a small tolerance,
+for up to 1,000 rows or a few predictors, and a low-rank approximation otherwise. Every row is
+fitted, up to a limit of 200,000, and time is linear in their number. Past 5,000 rows the centres
+come from about 5,000 of them; past 1,500 the median distance comes from 1,500; and past 20,000
+the leave-one-out error is averaged over about 20,000.
 }
 
 \examples{

@@ -16,6 +16,7 @@ static const R_CallMethodDef routines[] = {
     ROUTINE(kish_size, 1),
     ROUTINE(resample, 2),
     ROUTINE(gaussian_factor, 3),
+    ROUTINE(gaussian_kernel, 2),
     ROUTINE(gaussian_sum, 3),
     ROUTINE(median_distance, 1),
     ROUTINE(manhattan, 4),

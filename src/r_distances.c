@@ -2,8 +2,6 @@
  * bandwidth; and that of the smoother which refines predictions. */
 #include "routines.h"
 
-#include <string.h>
-
 #include "core/krr/manhattan.h"
 #include "core/numeric/kernels.h"
 
@@ -13,7 +11,14 @@ static ca_points r_points(SEXP x, const char *name) {
   return points;
 }
 
-/* The low-rank factor of the kernel matrix, and its pivot rows. */
+static ca_points read_alike(SEXP x, const char *name, ca_points others) {
+  const ca_points points = r_points(x, name);
+  if (points.columns != others.columns)
+    Rf_error("`%s` must have %d columns.", name, others.columns);
+  return points;
+}
+
+/* The pivot rows of the kernel matrix's low-rank factor, and the triangle that they form in it. */
 SEXP call_gaussian_factor(SEXP x, SEXP tolerance, SEXP max_rank) {
   const ca_points points = r_points(x, "x");
   const double least = r_double(tolerance, "tolerance", 1e-14, 0.5);
@@ -23,10 +28,12 @@ SEXP call_gaussian_factor(SEXP x, SEXP tolerance, SEXP max_rank) {
   int *pivots = CA_NEW(&host, int, most);
   const int rank = ca_gaussian_factor(&host, points, least, most, factor, pivots);
 
-  const char *names[] = {"factor", "pivots", ""};
+  const char *names[] = {"triangle", "pivots", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  SET_VECTOR_ELT(result, 0, Rf_allocMatrix(REALSXP, points.rows, rank));
-  memcpy(REAL(VECTOR_ELT(result, 0)), factor, (size_t)points.rows * (size_t)rank * sizeof(double));
+  double *triangle = REAL(SET_VECTOR_ELT(result, 0, Rf_allocMatrix(REALSXP, rank, rank)));
+  for (int j = 0; j < rank; j++, factor += points.rows)
+    for (int i = 0; i < rank; i++)
+      *triangle++ = i < j ? 0 : factor[pivots[i]];
   SET_VECTOR_ELT(result, 1, Rf_allocVector(INTSXP, rank));
   for (int j = 0; j < rank; j++)
     INTEGER(VECTOR_ELT(result, 1))[j] = pivots[j] + 1;
@@ -34,10 +41,16 @@ SEXP call_gaussian_factor(SEXP x, SEXP tolerance, SEXP max_rank) {
   return result;
 }
 
+/* A matrix with a row for each row of `a`, and a column for each of `b`. */
+SEXP call_gaussian_kernel(SEXP a, SEXP b) {
+  const ca_points left = r_points(a, "a"), right = read_alike(b, "b", left);
+  SEXP result = Rf_allocMatrix(REALSXP, left.rows, right.rows);
+  ca_gaussian_kernel(left, right, REAL(result));
+  return result;
+}
+
 SEXP call_gaussian_sum(SEXP x, SEXP centres, SEXP coefficients) {
-  const ca_points points = r_points(x, "x"), basis = r_points(centres, "centres");
-  if (points.columns != basis.columns)
-    Rf_error("`x` and `centres` must have the same columns.");
+  const ca_points points = r_points(x, "x"), basis = read_alike(centres, "centres", points);
   const double *weights = r_doubles(coefficients, "coefficients", basis.rows);
   const ca_host host = r_host(1);
   SEXP sums = PROTECT(Rf_allocVector(REALSXP, points.rows));
@@ -56,9 +69,7 @@ SEXP call_median_distance(SEXP x) {
 
 /* A matrix with a row for each row of `a`, and a column for each of `b`. */
 SEXP call_manhattan(SEXP a, SEXP b, SEXP scales, SEXP caps) {
-  const ca_points left = r_points(a, "a"), right = r_points(b, "b");
-  if (left.columns != right.columns)
-    Rf_error("`a` and `b` must have the same columns.");
+  const ca_points left = r_points(a, "a"), right = read_alike(b, "b", left);
   const double *by = r_doubles(scales, "scales", left.columns);
   const double *most = r_doubles(caps, "caps", left.columns);
   SEXP result = Rf_allocMatrix(REALSXP, left.rows, right.rows);

@@ -11,6 +11,7 @@ SEXP call_profile_column(SEXP column);
 SEXP call_kish_size(SEXP weights);
 SEXP call_resample(SEXP weights, SEXP size);
 SEXP call_gaussian_factor(SEXP x, SEXP tolerance, SEXP max_rank);
+SEXP call_gaussian_kernel(SEXP a, SEXP b);
 SEXP call_gaussian_sum(SEXP x, SEXP centres, SEXP coefficients);
 SEXP call_median_distance(SEXP x);
 SEXP call_manhattan(SEXP a, SEXP b, SEXP scales, SEXP caps);

@@ -92,6 +92,37 @@ test_that("rows in several blocks give the same answer in any order", {
   expect_equal(krr(y ~ ., train)$bandwidth, sqrt(2) * qnorm(0.75), tolerance = 0.05)
 })
 
+test_that("many rows are fitted as if any could be a centre, rare and outlying ones too", {
+  withr::local_seed(8)
+  train <- curved_rows(30000, 1)
+  train$kind <- replace(rep("common", 30000), 14001:14003, "rare")
+  train$x1[c(14001:14003, 2:3)] <- c(0, 0, 0, 12, 12.01)
+  train$y[c(14001:14003, 2:3)] <- 20
+  fit <- krr(y ~ ., train, bandwidth = 1)
+  expect_equal(fitted(fit)[c(14001, 2)], c(20, 20), tolerance = 0.05)
+  expect_equal(min(fit$path$loo_mse), 0.09, tolerance = 0.05)
+  usual <- data.frame(x1 = seq(-2, 2, 0.1), kind = "common")
+  expect_lt(max(abs(predict(fit, usual) - sin(2 * usual$x1) - usual$x1)), 0.03)
+})
+
+test_that("the real rows alone choose the ridge of augmented ones", {
+  withr::local_seed(9)
+  real <- transform(curved_rows(40), y = x1 + rnorm(40))
+  rows <- augment_graph(real, list(y ~ x1, ~x2), method = "tree", threshold = 1e-6)
+  fit <- krr(y ~ x1 + x2, rows)
+  expect_equal(fit$ridge, krr(y ~ x1 + x2, real, bandwidth = fit$bandwidth)$ridge)
+  expect_equal(fitted(fit), fitted(krr(y ~ x1 + x2, rows, ridge = fit$ridge)))
+  expect_identical(fit$path, data.frame(ridge = 2^(-10:10), loo_mse = NA_real_))
+  # The synthetic rows repeat the real ones' noise, which a small ridge would fit.
+  expect_lt(krr(y ~ x1 + x2, rows, scored = seq_len(nrow(rows)))$ridge, fit$ridge / 4)
+
+  unmarked <- data.frame(as.list(rows))
+  expect_equal(fitted(krr(y ~ x1 + x2, unmarked, real = 1:40)), fitted(fit))
+  expect_warning(krr(y ~ x1 + x2, unmarked), "synthetic ones chose `ridge`")
+  expect_no_warning(krr(y ~ x1 + x2, unmarked, ridge = 1))
+  expect_error(krr(y ~ x1, rows, real = 0), "`real` must")
+})
+
 test_that("clones add nothing, and weights act as repeated rows", {
   withr::local_seed(4)
   train <- curved_rows(20)

@@ -21,22 +21,26 @@ dense_predict <- function(fit, data) {
   drop(exp(-squares / (2 * fit$bandwidth^2)) %*% fit$coefficients)
 }
 
-krr_case <- function(size, rows, predictors) {
+krr_case <- function(size, rows, predictors, has_peer = TRUE) {
   list(
     work = sprintf("krr() and predict(), %d rows of %d predictors", rows, predictors),
     size = size,
-    baseline = "dense eigendecomposition in plain R",
+    baseline = if (has_peer) "dense eigendecomposition in plain R" else "none",
     make = function() {
       x <- matrix(stats::rnorm(rows * predictors), rows)
       data <- data.frame(x, y = sin(x[, 1L]) + x[, 2L] + stats::rnorm(rows, sd = 0.3))
       list(
         ours = function() stats::predict(causalaug::krr(y ~ ., data), data),
-        peer = function() dense_predict(dense_krr(y ~ ., data), data)
+        peer = if (has_peer) function() dense_predict(dense_krr(y ~ ., data), data)
       )
     }
   )
 }
 
 speed_cases <- function() {
-  list(krr_case("small", 30L, 3L), krr_case("usual", 300L, 3L), krr_case("tenfold", 3000L, 3L))
+  list(
+    krr_case("small", 30L, 3L), krr_case("usual", 300L, 3L), krr_case("tenfold", 3000L, 3L),
+    # The dense matrix would take 320 GB. Ten predictors need all the centres.
+    krr_case("limit", 200000L, 10L, has_peer = FALSE)
+  )
 }

@@ -10,7 +10,7 @@
 #define CA_SIMD_FILE "../krr/gaussian_simd.h"
 #include "../numeric/simd_wide.h"
 
-enum { BLOCK_ROWS = 512, LARGE_COLUMN = 20000 };
+enum { BLOCK_ROWS = 512, POLL_CENTRES = 1024 };
 
 /* The kernel between row `centre` of `centres` and `count` rows of `x` from `first`. */
 static void kernel_column(ca_points x, int first, int count, ca_points centres, int centre,
@@ -42,7 +42,7 @@ int ca_gaussian_factor(const ca_host *host, ca_points x, double tolerance, int m
     diagonal[i] = 1;
   int rank = 0;
   for (int pivot = 0; rank < max_rank && diagonal[pivot] > tolerance; rank++) {
-    if (x.rows > LARGE_COLUMN || rank % 32 == 31)
+    if (rank % 32 == 31)
       host->poll();
     double *column = factor + (size_t)rank * n;
     kernel_column(x, 0, x.rows, x, pivot, column);
@@ -58,14 +58,20 @@ int ca_gaussian_factor(const ca_host *host, ca_points x, double tolerance, int m
   return rank;
 }
 
+void ca_gaussian_kernel(ca_points a, ca_points b, double *kernel) {
+  for (int j = 0; j < b.rows; j++)
+    kernel_column(a, 0, a.rows, b, j, kernel + (size_t)j * (size_t)a.rows);
+}
+
 void ca_gaussian_sum(const ca_host *host, ca_points x, ca_points centres,
                      const double *coefficients, double *sums) {
   double column[BLOCK_ROWS];
   for (int first = 0, count = 0; first < x.rows; first += count) {
-    host->poll();
     count = x.rows - first < BLOCK_ROWS ? x.rows - first : BLOCK_ROWS;
     memset(sums + first, 0, (size_t)count * sizeof(double));
     for (int j = 0; j < centres.rows; j++) {
+      if (j % POLL_CENTRES == 0)
+        host->poll();
       kernel_column(x, first, count, centres, j, column);
       ca_add_scaled((size_t)count, coefficients[j], column, sums + first);
     }

@@ -15,6 +15,9 @@ typedef struct {
 int ca_gaussian_factor(const ca_host *host, ca_points x, double tolerance, int max_rank,
                        double *factor, int *pivots);
 
+/* Writes a matrix with a row for each row of `a`, and a column for each of `b`. */
+void ca_gaussian_kernel(ca_points a, ca_points b, double *kernel);
+
 /* For each row of `x`, the sum over `centres` of a coefficient times the kernel. */
 void ca_gaussian_sum(const ca_host *host, ca_points x, ca_points centres,
                      const double *coefficients, double *sums);
