@@ -1,8 +1,8 @@
 #' Test a causal graph against data
 #'
-#' Each edge that a graph lacks claims that two variables are independent given some others.
-#' `check_graph()` tests every such claim, adjusts for their number by Holm's method, and names the
-#' missing edges that the data contradict.
+#' Do your data agree with your graph? Each arrow that you left out is a claim: that two variables
+#' are unrelated once some others are held fixed. `check_graph()` tests every such claim, allows for
+#' the number of tests (by Holm's method), and names the arrows that seem to be missing.
 #'
 #' One missing edge can break several claims. So for each node the strongest violation is
 #' `suggested` as an edge, and the rest are tested again with that edge in place. The data do not

@@ -1,12 +1,13 @@
-#' Estimate a causal graph with DirectLiNGAM
+#' Guess a causal graph from the data
 #'
-#' Finds a causal order from the data's departures from normality, then keeps the edges that an
-#' adaptive lasso selects by BIC.
+#' When no theory says what causes what, this proposes a graph. It tells cause from effect by the
+#' ways in which the variables depart from a bell curve. Treat the result as a guess: you get a
+#' graph whether or not the method suits your data, and it needs hundreds of rows to get directions
+#' right. Give it what you know through `required` and `forbidden`.
 #'
-#' The method assumes linear effects, independent errors that are not normal, and no unmeasured
-#' common causes. It returns a graph whether or not these hold, and needs hundreds of rows to get
-#' directions right. Give it what you know through `required` and `forbidden`. When you measure
-#' prediction error, discover the graph on the training rows only.
+#' The method is DirectLiNGAM, which finds a causal order; an adaptive lasso then chooses the edges
+#' by BIC. It assumes linear effects, independent errors that are not normal, and no unmeasured
+#' common causes. When you measure prediction error, discover the graph on the training rows only.
 #'
 #' A forbidden edge is left out; its reverse is not implied. But if the allowed edges lead from `a`
 #' to `b` and never back, as when you forbid all edges into `a`, then `a` comes first.

@@ -1,19 +1,26 @@
-#' Query a causal graph
+#' Ask questions of a causal graph
 #'
 #' @description
+#' What causes a variable? Does the graph say that two are unrelated, once others are held fixed?
+#' These functions answer from the graph alone, with no data. A *node* is one of its variables.
+#'
 #' * `admg_nodes()` lists the nodes, and `admg_order()` lists them with causes before effects.
-#' * `admg_parents()` and `admg_ancestors()` give the direct and all causes of any of `nodes`. A
-#'   node counts among its own ancestors.
-#' * `admg_districts()` groups the nodes that bidirected paths join.
-#' * `admg_pillows()` gives each node's Markov pillow: its district among the nodes up to it in the
-#'   order, with that district's parents. The joint distribution is the product of each node's
-#'   distribution given its pillow. Without bidirected edges, a pillow is the node's parents.
-#' * `admg_blanket()` gives the Markov blanket: the fewest nodes that separate `nodes` from the
-#'   rest.
-#' * `admg_separated()` says whether `given` m-separates `x` from `y`, that is, whether the graph
-#'   implies their conditional independence.
+#' * `admg_parents()` gives the direct causes of any of `nodes`, and `admg_ancestors()` all their
+#'   causes. A node counts among its own ancestors.
+#' * `admg_separated()` says whether the graph makes `x` and `y` independent when `given` is held
+#'   fixed (m-separation).
+#' * `admg_blanket()` gives the fewest nodes that say all there is to say about `nodes` (their
+#'   Markov blanket).
+#' * `admg_districts()` groups the nodes that hidden common causes join, directly or in a chain.
+#' * `admg_pillows()` gives the earlier nodes on which each node must be modelled. Without hidden
+#'   causes these are its direct causes.
 #' * `admg_project()` removes unmeasured nodes, and keeps the causal paths and the independences
 #'   among the others (the latent projection).
+#'
+#' @details
+#' A node's Markov pillow is its district among the nodes up to it in the order, with that
+#' district's parents. The joint distribution is the product of each node's distribution given its
+#' pillow.
 #'
 #' @param graph An `admg`, or anything that [as_admg()] takes.
 #' @param order A character vector of names. Where the edges leave a choice, earlier names come

@@ -82,7 +82,7 @@ read_formula <- function(formula, call) {
     all(setdiff(all.names(right), nodes) == "+")
   if (has_dot && !is_plain_sum || sum(all.names(formula) == "~") > 1L + bidirected) {
     cli::cli_abort(c(
-      "Can't read {.code {deparse1(formula)}} as edges.",
+      "Can't read {.code {gsub('~ ~', '~~ ', deparse1(formula))}} as edges.",
       i = "Write {.code y ~ x + z}, {.code y ~ .} or {.code a ~~ b}."
     ), call = call)
   }

@@ -1,13 +1,14 @@
 #' Write a causal graph for igraph or dagitty
 #'
-#' [as_admg()] reads either result back as the same graph.
+#' Hands your graph to another package, for instance to draw it with igraph or to find instruments
+#' with dagitty. [as_admg()] reads either result back as the same graph.
 #'
 #' @inheritParams admg_nodes
 #' @return `admg_to_igraph()` gives a directed igraph with the edge attribute `type`, in which a
 #'   bidirected edge is a pair of opposite arcs of type `"<->"`. `admg_to_dagitty()` gives a
 #'   dagitty DAG.
 #' @examplesIf rlang::is_installed(c("igraph", "dagitty"))
-#' graph <- as_admg(list(educ ~ distance, wage ~ educ, educ ~ ~wage))
+#' graph <- as_admg(list(educ ~ distance, wage ~ educ, educ ~~ wage))
 #' admg_to_igraph(graph)
 #' dagitty::instrumentalVariables(admg_to_dagitty(graph), "educ", "wage")
 #' @export

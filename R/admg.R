@@ -1,10 +1,15 @@
 # The admg class. Readers (R/admg-read*.R) return a draft, and build_admg() checks and finishes it.
 
-#' Causal graphs
+#' Say what causes what: make a causal graph
 #'
-#' `as_admg()` turns the graph that you have into an acyclic directed mixed graph (ADMG), where
-#' `a -> b` says that `a` causes `b` and `a <-> b` that something unmeasured causes both. Every
-#' function with a `graph` argument calls it for you.
+#' A causal graph holds what you know about your variables. `a -> b` says that `a` causes `b`, and
+#' `a <-> b` that something unmeasured causes both. The simplest way to write one is a list of
+#' formulas, each with an effect on the left and its causes on the right; `a ~~ b` gives `a <-> b`.
+#' If you know only which variables come first, give `tiers`.
+#'
+#' `as_admg()` also reads the graphs of most other software, and every function with a `graph`
+#' argument calls it for you. The name stands for acyclic directed mixed graph. Its variables are
+#' called *nodes*, its arrows *edges*, and a two-headed arrow is *bidirected*.
 #'
 #' @section Inputs:
 #' * **Edge list**: a data frame with columns `from`, `to` and optionally `type` (or `v`, `w`, `e`,
@@ -58,10 +63,11 @@
 #' move an estimate. A graph with unknown arrows may have 1,000 nodes.
 #'
 #' @section Partly known graphs:
-#' Undirected edges (`--`), as in a CPDAG, get directions that add no cycle and no unshielded
-#' collider. In a PAG, `o->` becomes `->`, and `o-o` is treated like `--`. All such choices imply
-#' the same independences. A message, also kept in `$note`, says which was made; where none
-#' exists you get an error. To use several candidate graphs, give `augment_graph()` a list.
+#' Programs that search for a graph often leave some directions open. Undirected edges (`--`), as in
+#' a CPDAG, get directions that add no cycle and no new common effect of two unjoined causes. In a
+#' PAG, `o->` becomes `->`, and `o-o` is treated like `--`. All such choices imply the same
+#' independences. A message, also kept in `$note`, says which was made; where none exists you get an
+#' error. To use several candidate graphs, give `augment_graph()` a list.
 #'
 #' A graph may have a million nodes and 20 million edges.
 #'
@@ -81,7 +87,7 @@
 #'   which.
 #' @seealso [admg_nodes()] to query a graph.
 #' @examples
-#' graph <- as_admg(list(educ ~ father_educ + siblings, occ ~ educ, father_educ ~ ~siblings))
+#' graph <- as_admg(list(educ ~ father_educ + siblings, occ ~ educ, father_educ ~~ siblings))
 #' graph
 #' as.data.frame(graph)
 #'

@@ -1,8 +1,11 @@
-#' Cross-validate augmentation, and choose among candidates
+#' Find out whether augmentation helps, by cross-validation
 #'
-#' Splits the real rows into folds, augments each training part, and scores on the real rows that
-#' were held out. Every combination of `learner`, `settings`, `augment` and `lambda` is a candidate,
-#' and so is each with no augmentation. One candidate is chosen and fitted to all the rows.
+#' Does your model predict better with synthetic rows? This sets some real rows aside, augments the
+#' rest, fits the model, and scores it on the rows set aside, until each has had its turn. It can
+#' compare several graphs, models and settings at once, and it fits the best to all the rows.
+#'
+#' Every combination of `learner`, `settings`, `augment` and `lambda` is a *candidate*, and so is
+#' each with no augmentation. A *fold* is one set of held-out rows, and the *loss* is their error.
 #'
 #' Each candidate is compared, row by row, with the best unaugmented one. That paired difference
 #' has a far smaller standard error than either loss. The choice is the candidate with the least

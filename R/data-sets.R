@@ -14,7 +14,8 @@
 #'   \item{occ}{Prestige of the respondent's occupation.}
 #'   \item{income}{Family income bracket, from 1 to 26.}
 #' }
-#' `gss_graph` is a causal graph (see [as_admg()]) with eight arrows and three confounded pairs.
+#' `gss_graph` is a causal graph (see [as_admg()]) with eight arrows, and three pairs that share a
+#' hidden cause.
 #' @source The General Social Survey, NORC at the University of Chicago, by way of `GSS.2016` in
 #'   the R package rioplot and `gss_sm` in the R package socviz. It is not the private extract of
 #'   1,380 rows that Teshima's dissertation uses.

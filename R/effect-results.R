@@ -31,9 +31,9 @@ draw_in_tails <- function(x) {
 
 #' Tables and figures of a causal effect
 #'
-#' `plot()` draws each estimate with its interval, or a dose-response curve with its band.
-#' `ggplot2::autoplot()` returns that plot undrawn. modelsummary makes tables from `tidy()` and
-#' `glance()`.
+#' Present the result of [estimate_effect()]. `plot()` draws each estimate with its interval, or for
+#' several values of the treatment, a curve with its band. `ggplot2::autoplot()` returns that plot
+#' undrawn. modelsummary makes tables from `tidy()` and `glance()`.
 #'
 #' @param x A result of [estimate_effect()].
 #' @param conf.level A number between 0 and 1, or `NULL` for the level of `x`.

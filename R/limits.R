@@ -1,6 +1,6 @@
 #' Limits on input and output
 #'
-#' Anything past these limits is refused before memory is taken for it.
+#' How large a job the package takes. Anything larger is refused before memory is taken for it.
 #'
 #' | what | limit |
 #' |---|---|
@@ -9,12 +9,13 @@
 #' | categories in one column | 200 |
 #' | synthetic rows | 10 million |
 #' | cells (rows times columns), in or out | 500 million |
-#' | Markov pillow of one node, for `method = "sample"` | 300 columns, counting each category |
+#' | inputs of one variable, for `method = "sample"` | 300 columns, counting each category |
 #' | mechanism: columns, coupling layers, hidden units | 100, 64, 1,024 |
 #' | mechanism: ensemble members, epochs | 100, 100,000 |
 #'
-#' A conditional model is fitted on a random subset once there are more than 200,000 rows, or
-#' fewer if its pillow is wide: 6,000 rows at the widest.
+#' A variable's inputs are its causes, and any variables that share a hidden cause with it, with
+#' theirs; [admg_pillows()] lists them. Its model is fitted on a random subset once there are more
+#' than 200,000 rows, or fewer if it has many inputs: 6,000 rows at the most inputs.
 #'
 #' Compiled code runs on two threads unless the `threads` argument or
 #' `options(causalaug.threads = )` says otherwise, and on one for small jobs or in a forked

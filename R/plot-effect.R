@@ -19,11 +19,11 @@ plot_contrasts <- function(points, about, title) {
   labels <- do.call(paste, c(unname(points[c("contrast", names(which(varies)))]), sep = ", "))
   points$label <- factor(labels, rev(unique(labels)))
   ggplot2::ggplot(points, ggplot2::aes(.data$estimate, .data$label)) +
-    ggplot2::geom_vline(xintercept = 0, colour = "grey50") +
+    ggplot2::geom_vline(xintercept = 0, colour = plot_colours[["minor"]]) +
     ggplot2::geom_linerange(ggplot2::aes(xmin = .data$conf.low, xmax = .data$conf.high),
-      colour = plot_colours[["real"]], na.rm = TRUE
+      colour = plot_colours[["main"]], na.rm = TRUE
     ) +
-    ggplot2::geom_point(colour = plot_colours[["real"]], size = 2.5, na.rm = TRUE) +
+    ggplot2::geom_point(colour = plot_colours[["main"]], size = 2.5, na.rm = TRUE) +
     ggplot2::labs(x = title, y = about$treatment)
 }
 
@@ -32,13 +32,13 @@ plot_curve <- function(points, about, title) {
   panels <- names(which(vapply(points[c("effect", "panel")], nlevels, 0L) > 1L))
   band <- ggplot2::aes(ymin = .data$conf.low, ymax = .data$conf.high)
   ggplot2::ggplot(points, ggplot2::aes(.data$dose, .data$estimate)) +
-    ggplot2::geom_hline(yintercept = 0, colour = "grey50") +
+    ggplot2::geom_hline(yintercept = 0, colour = plot_colours[["minor"]]) +
     list(
       if (!all(is.na(points$conf.low))) {
-        ggplot2::geom_ribbon(band, fill = plot_colours[["real"]], alpha = 0.2)
+        ggplot2::geom_ribbon(band, fill = plot_colours[["main"]], alpha = 0.2)
       },
       if (length(panels)) ggplot2::facet_wrap(panels)
     ) +
-    ggplot2::geom_line(colour = plot_colours[["real"]], na.rm = TRUE) +
+    ggplot2::geom_line(colour = plot_colours[["main"]], na.rm = TRUE) +
     ggplot2::labs(x = paste0(about$treatment, ", against ", about$baseline), y = title)
 }

@@ -1,4 +1,4 @@
-# A layered drawing of a graph: causes above their effects, and edges bent around other nodes.
+# A layered drawing of a graph: causes above their effects, and edges led around other nodes.
 
 #' @rawNamespace S3method(ggplot2::autoplot, admg)
 autoplot.admg <- function(object, ...) { # nolint: object_name_linter.
@@ -60,19 +60,19 @@ draw_graph <- function(object, widths = rep(0.5, length(object$from)), labels = 
     draw_paths(nodes, from[chosen], to[chosen], ends == "last", widths[chosen], arrow = arrow, ...)
   }
   captions <- c(
-    if (!all(directed)) "Two-headed arrows mark hidden common causes.",
+    if (!all(directed)) "Dashed two-headed arrows mark hidden common causes.",
     if (any(object$unknown & is_drawn)) "Pale arrows may or may not be there.",
     if (length(unjoined)) "Dotted lines mark pairs that are known to be unjoined.",
     if (has_tiers) "Tiers run from top to bottom. Whether any other pair is joined is unknown."
   )
   ggplot2::ggplot(nodes, ggplot2::aes(.data$x, .data$y)) +
     (if (has_tiers) draw_tiers(nodes, tiers, names(object$tiers))) +
-    draw_edges(directed & object$unknown, "last", colour = "grey70") +
+    draw_edges(directed & object$unknown, "last", colour = plot_colours[["minor"]]) +
     draw_paths(nodes, unjoined[, 1L], unjoined[, 2L], TRUE, 0.5, linetype = "dotted") +
-    draw_edges(directed & !object$unknown, "last", colour = "grey25") +
-    draw_edges(!directed, "both", colour = plot_colours[["synthetic"]]) +
+    draw_edges(directed & !object$unknown, "last", colour = plot_colours[["main"]]) +
+    draw_edges(!directed, "both", colour = plot_colours[["main"]], linetype = "42") +
     ggplot2::geom_tile(ggplot2::aes(width = 2 * .data$half_width, height = 2 * .data$half_height),
-      fill = "#E8F1F8", colour = plot_colours[["real"]]
+      fill = "white", colour = plot_colours[["main"]], linewidth = 0.3
     ) +
     ggplot2::geom_text(
       ggplot2::aes(label = .data$label), size = label_size(nodes), lineheight = 1
@@ -112,7 +112,7 @@ draw_tiers <- function(nodes, tiers, labels) {
   list(
     ggplot2::annotate("rect",
       xmin = -edge, xmax = edge, ymin = bands$bottom - 0.42, ymax = bands$top + 0.42,
-      fill = "grey95"
+      fill = plot_colours[["background"]]
     ),
     ggplot2::annotate("text",
       x = -edge - 0.1, y = (bands$top + bands$bottom) / 2, label = bands$label, angle = 90, size = 3
@@ -143,18 +143,18 @@ layer_nodes <- function(count, from, to) {
   list(x = x, y = -depth)
 }
 
-# Tries ever wider bends, and keeps the first of those that run least through other nodes.
+# Tries ever wider arcs, and keeps the first of those that run least through other nodes.
 route_edge <- function(nodes, from, to, straight) {
   ends <- cbind(x = nodes$x, y = nodes$y)[c(from, to), ]
   along <- ends[2L, ] - ends[1L, ]
   across <- c(-along[[2L]], along[[1L]]) / sqrt(sum(along^2))
-  # Bend upwards within a layer. Otherwise the two kinds of edge prefer opposite sides.
+  # Curve upwards within a layer. Otherwise the two kinds of edge prefer opposite sides.
   side <- (mean(ends[, "x"]) + 0.1) * if (straight) 1 else -1
   if (sum(across * c(side, 1e-3)) < 0) across <- -across
   t <- seq(0, 1, length.out = 200L)
-  bends <- c(if (straight) 0, outer(c(1, -1), c(0.3, 0.5, 0.7, 0.9, 1.2)))
-  paths <- lapply(bends, function(bend) {
-    cbind(1 - t, t) %*% ends + outer(4 * bend * t * (1 - t), across)
+  bulges <- c(if (straight) 0, outer(c(1, -1), c(0.3, 0.5, 0.7, 0.9, 1.2)))
+  paths <- lapply(bulges, function(bulge) {
+    cbind(1 - t, t) %*% ends + outer(4 * bulge * t * (1 - t), across)
   })
   inside <- function(path, chosen, margin) {
     gap <- function(axis, half) {

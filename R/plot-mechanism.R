@@ -16,9 +16,9 @@ plot_slopes <- function(mechanism) {
   slopes <- slopes[slopes$outcome == slopes$outcome[1L], ]
   slopes$domain <- factor(slopes$domain, rev(unique(slopes$domain)))
   ggplot2::ggplot(slopes, ggplot2::aes(.data$estimate, .data$domain)) +
-    ggplot2::geom_vline(xintercept = 0, colour = "grey50") +
+    ggplot2::geom_vline(xintercept = 0, colour = plot_colours[["minor"]]) +
     ggplot2::geom_pointrange(ggplot2::aes(xmin = .data$conf.low, xmax = .data$conf.high),
-      colour = plot_colours[["real"]], size = 0.2
+      colour = plot_colours[["main"]], size = 0.2
     ) +
     ggplot2::facet_wrap("term", scales = "free_x") +
     ggplot2::labs(
@@ -38,8 +38,8 @@ autoplot.cv_transfer <- function(object, ...) { # nolint: object_name_linter.
   ratios <- object$losses[, -1L, drop = FALSE] / object$losses[, 1L]
   domains <- stats::na.omit(data.frame(method = results$method[col(ratios)], ratio = c(ratios)))
   ggplot2::ggplot(results, ggplot2::aes(.data$ratio, .data$method)) +
-    ggplot2::geom_vline(xintercept = 1, colour = "grey50") +
-    ggplot2::geom_point(data = domains, colour = "grey60", shape = 124L, size = 3) +
+    ggplot2::geom_vline(xintercept = 1, colour = plot_colours[["synthetic"]]) +
+    ggplot2::geom_point(data = domains, colour = plot_colours[["minor"]], shape = 124L, size = 3) +
     ggplot2::geom_pointrange(ggplot2::aes(xmin = .data$conf.low, xmax = .data$conf.high),
       colour = plot_colours[["real"]]
     ) +
@@ -69,8 +69,8 @@ plot_training <- function(mechanism, call = caller_env()) {
   }
   curves <- long(history)
   ggplot2::ggplot(curves, ggplot2::aes(.data$epoch, .data$loss, group = .data$member)) +
-    ggplot2::geom_line(colour = plot_colours[["real"]], alpha = 0.6) +
-    ggplot2::geom_point(data = long(kept), colour = plot_colours[["synthetic"]]) +
+    ggplot2::geom_line(colour = plot_colours[["minor"]]) +
+    ggplot2::geom_point(data = long(kept), colour = plot_colours[["main"]]) +
     ggplot2::facet_wrap("rows") +
     ggplot2::labs(
       x = "Epoch", y = "Loss", caption = "A line for each member, and a dot at the epoch it kept."

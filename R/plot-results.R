@@ -1,16 +1,21 @@
 #' Plot a graph, augmented rows, a mechanism, a cross-validation or a bootstrap
 #'
-#' `plot()` draws with ggplot2. `ggplot2::autoplot()` takes the same arguments and returns the plot
-#' undrawn, so that you can add to it.
+#' @description
+#' Call `plot()` on a result to see it. In every plot, blue stands for the real rows and what they
+#' give alone, and orange for synthetic rows and what augmentation gives.
 #'
-#' * A graph is drawn with causes above their effects, and bidirected edges as two-headed arrows.
+#' * A graph is drawn with causes above their effects, and hidden common causes as two-headed
+#'   arrows.
 #' * Augmented rows show each column's weighted distribution among the real and the synthetic rows,
 #'   or with `type = "scatter"`, the first of `columns` against each of the others.
-#' * A mechanism shows each ensemble member's loss during training, or with `data`, the components
-#'   of those rows by domain. One without a flow shows each domain's slopes.
+#' * A mechanism shows each domain's slopes, or if it trained networks, how their loss fell. With
+#'   `data` it shows the components of those rows by domain.
 #' * A cross-validation shows each candidate's difference from no augmentation, with two standard
 #'   errors on either side.
 #' * A bootstrap shows each term's estimate and interval, without the intercept if there are others.
+#'
+#' The plots need ggplot2. `ggplot2::autoplot()` takes the same arguments and returns the plot
+#' undrawn, so that you can add to it.
 #'
 #' @param x An `admg`, or a result of [augment_graph()], [augment_transfer()], [learn_mechanism()],
 #'   [cv_augmented()] or [boot_augmented()].
@@ -27,22 +32,6 @@
 #' plot(rows)
 #' plot(rows, c("occ", "educ", "father_occ"), type = "scatter")
 NULL
-
-plot_colours <- c(real = "#0072B2", synthetic = "#D55E00")
-
-draw_plot <- function(x, ...) {
-  rlang::check_installed("ggplot2", "to draw plots.")
-  picture <- ggplot2::autoplot(x, ...)
-  print(picture)
-  invisible(picture)
-}
-
-plot_theme <- function() {
-  ggplot2::theme_bw() + ggplot2::theme(
-    legend.position = "bottom", panel.grid.minor = ggplot2::element_blank(),
-    strip.background = ggplot2::element_blank()
-  )
-}
 
 #' @rdname plots
 #' @export
@@ -75,7 +64,7 @@ autoplot.augmented <- function(object, columns = NULL, type = c("distribution", 
   constant <- names(info$types)[info$types == "constant"]
   columns <- unique(columns) %||% utils::head(setdiff(available, constant), 12L)
   check_present(columns, available, rlang::current_env())
-  kind <- factor(is_synthetic(object, info), c(FALSE, TRUE), names(plot_colours))
+  kind <- factor(is_synthetic(object, info), c(FALSE, TRUE), c("real", "synthetic"))
   draw <- if (type == "scatter") plot_scatter else plot_distributions
   draw(.subset(object, columns), kind, info$weight)
 }
@@ -86,15 +75,15 @@ autoplot.cv_augmented <- function(object, ...) {
   results$candidate <- factor(rev(seq_len(nrow(results))))
   results$reach <- 2 * results$std.error
   ggplot2::ggplot(results, ggplot2::aes(.data$difference, .data$candidate)) +
-    ggplot2::geom_vline(xintercept = 0, colour = "grey50") +
+    ggplot2::geom_vline(xintercept = 0, colour = plot_colours[["real"]]) +
     ggplot2::geom_pointrange(ggplot2::aes(
       xmin = .data$difference - .data$reach, xmax = .data$difference + .data$reach,
-      colour = ifelse(.data$chosen, "chosen", "other")
-    )) +
+      colour = ifelse(.data$augment == "none", "real", "synthetic"),
+      shape = ifelse(.data$chosen, "chosen", "other")
+    ), fill = "white") +
     ggplot2::scale_y_discrete(NULL, labels = rev(candidate_labels(results))) +
-    ggplot2::scale_colour_manual(NULL,
-      values = c(chosen = plot_colours[["synthetic"]], other = "grey30"), breaks = "chosen"
-    ) +
+    ggplot2::scale_colour_manual(values = plot_colours, guide = "none") +
+    ggplot2::scale_shape_manual(NULL, values = c(chosen = 19L, other = 21L), breaks = "chosen") +
     ggplot2::labs(x = "Change in loss from no augmentation \u00b1 2 SE\n(negative is better)") +
     plot_theme()
 }
@@ -110,9 +99,9 @@ autoplot.boot_augmented <- function(object, parm = NULL, ...) {
     low = limits[terms, 1L], high = limits[terms, 2L]
   )
   ggplot2::ggplot(points, ggplot2::aes(.data$estimate, .data$term)) +
-    ggplot2::geom_vline(xintercept = 0, colour = "grey50") +
+    ggplot2::geom_vline(xintercept = 0, colour = plot_colours[["minor"]]) +
     ggplot2::geom_pointrange(ggplot2::aes(xmin = .data$low, xmax = .data$high),
-      colour = plot_colours[["real"]], na.rm = TRUE
+      colour = plot_colours[["main"]], na.rm = TRUE
     ) +
     ggplot2::labs(
       x = paste("Estimate, with limits at", paste(colnames(limits), collapse = " and ")), y = NULL
@@ -144,7 +133,7 @@ plot_distributions <- function(columns, kind, weight) {
       breaks = names(labels)[nzchar(labels)], labels = labels[nzchar(labels)],
       guide = ggplot2::guide_axis(check.overlap = TRUE)
     ) +
-    ggplot2::scale_fill_manual(NULL, values = plot_colours) +
+    ggplot2::scale_fill_manual(NULL, values = plot_colours[levels(kind)]) +
     ggplot2::labs(y = "Share of the weight") +
     plot_theme() +
     ggplot2::theme(panel.grid.major.x = ggplot2::element_blank())
@@ -184,7 +173,7 @@ plot_scatter <- function(columns, kind, weight) {
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y, colour = .data$kind)) +
     ggplot2::geom_point(ggplot2::aes(alpha = .data$kind, size = .data$kind), na.rm = TRUE) +
     ggplot2::facet_wrap("column", scales = "free_x", strip.position = "bottom") +
-    ggplot2::scale_colour_manual(NULL, values = plot_colours) +
+    ggplot2::scale_colour_manual(NULL, values = plot_colours[levels(kind)]) +
     ggplot2::scale_alpha_manual(values = c(real = 1, synthetic = 0.25), guide = "none") +
     ggplot2::scale_size_manual(values = c(real = 1.3, synthetic = 0.7), guide = "none") +
     ggplot2::labs(x = NULL, y = names(values)[[1L]]) +

@@ -22,7 +22,7 @@ autoplot.sensitivity_check <- function(object, terms = NULL, ...) { # nolint: ob
   labels <- ifelse(is.na(rows$restored), sprintf("lambda = %.2f", rows$lambda), rows$restored)
   rows$fit <- factor(labels, rev(unique(c(labels[is.na(rows$restored)], arrows))))
   rows$change <- factor(
-    is.na(rows$restored), c(TRUE, FALSE), c("The graph's say", "Arrow restored")
+    is.na(rows$restored), c(TRUE, FALSE), c("The graph's\nsay", "Arrow\nrestored")
   )
   lines <- rbind(
     cbind(rows[is.na(rows$restored) & rows$lambda == 0, c("term", "estimate")], kind = "plain"),
@@ -30,10 +30,11 @@ autoplot.sensitivity_check <- function(object, terms = NULL, ...) { # nolint: ob
   )
   ggplot2::ggplot(rows, ggplot2::aes(.data$estimate, .data$fit)) +
     ggplot2::geom_vline(ggplot2::aes(xintercept = .data$estimate, colour = .data$kind), lines) +
-    ggplot2::geom_point() +
+    ggplot2::geom_point(colour = plot_colours[["main"]]) +
     ggplot2::facet_grid(change ~ term, scales = "free", space = "free_y") +
     ggplot2::scale_x_continuous("Coefficient", n.breaks = 3L) +
-    ggplot2::scale_colour_manual(NULL, values = unname(plot_colours)) +
+    ggplot2::scale_colour_manual(NULL, values = unname(plot_colours[c("real", "synthetic")])) +
     ggplot2::labs(y = NULL) +
-    plot_theme()
+    plot_theme() +
+    ggplot2::theme(strip.text.y = ggplot2::element_text(angle = 0))
 }

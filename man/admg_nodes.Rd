@@ -10,7 +10,7 @@
 \alias{admg_pillows}
 \alias{admg_separated}
 \alias{admg_project}
-\title{Query a causal graph}
+\title{Ask questions of a causal graph}
 \usage{
 admg_nodes(graph)
 
@@ -46,21 +46,27 @@ A character vector of nodes, except that \code{admg_districts()} gives a list of
 \code{admg_project()} an \code{admg}.
 }
 \description{
+What causes a variable? Does the graph say that two are unrelated, once others are held fixed?
+These functions answer from the graph alone, with no data. A \emph{node} is one of its variables.
 \itemize{
 \item \code{admg_nodes()} lists the nodes, and \code{admg_order()} lists them with causes before effects.
-\item \code{admg_parents()} and \code{admg_ancestors()} give the direct and all causes of any of \code{nodes}. A
-node counts among its own ancestors.
-\item \code{admg_districts()} groups the nodes that bidirected paths join.
-\item \code{admg_pillows()} gives each node's Markov pillow: its district among the nodes up to it in the
-order, with that district's parents. The joint distribution is the product of each node's
-distribution given its pillow. Without bidirected edges, a pillow is the node's parents.
-\item \code{admg_blanket()} gives the Markov blanket: the fewest nodes that separate \code{nodes} from the
-rest.
-\item \code{admg_separated()} says whether \code{given} m-separates \code{x} from \code{y}, that is, whether the graph
-implies their conditional independence.
+\item \code{admg_parents()} gives the direct causes of any of \code{nodes}, and \code{admg_ancestors()} all their
+causes. A node counts among its own ancestors.
+\item \code{admg_separated()} says whether the graph makes \code{x} and \code{y} independent when \code{given} is held
+fixed (m-separation).
+\item \code{admg_blanket()} gives the fewest nodes that say all there is to say about \code{nodes} (their
+Markov blanket).
+\item \code{admg_districts()} groups the nodes that hidden common causes join, directly or in a chain.
+\item \code{admg_pillows()} gives the earlier nodes on which each node must be modelled. Without hidden
+causes these are its direct causes.
 \item \code{admg_project()} removes unmeasured nodes, and keeps the causal paths and the independences
 among the others (the latent projection).
 }
+}
+\details{
+A node's Markov pillow is its district among the nodes up to it in the order, with that
+district's parents. The joint distribution is the product of each node's distribution given its
+pillow.
 }
 \examples{
 graph <- as_admg(list(educ ~ ability + distance, wage ~ ability + educ))

@@ -18,11 +18,12 @@ bidirected edge is a pair of opposite arcs of type \code{"<->"}. \code{admg_to_d
 dagitty DAG.
 }
 \description{
-\code{\link[=as_admg]{as_admg()}} reads either result back as the same graph.
+Hands your graph to another package, for instance to draw it with igraph or to find instruments
+with dagitty. \code{\link[=as_admg]{as_admg()}} reads either result back as the same graph.
 }
 \examples{
 \dontshow{if (rlang::is_installed(c("igraph", "dagitty"))) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
-graph <- as_admg(list(educ ~ distance, wage ~ educ, educ ~ ~wage))
+graph <- as_admg(list(educ ~ distance, wage ~ educ, educ ~~ wage))
 admg_to_igraph(graph)
 dagitty::instrumentalVariables(admg_to_dagitty(graph), "educ", "wage")
 \dontshow{\}) # examplesIf}

@@ -4,7 +4,7 @@
 \alias{as_admg}
 \alias{as.data.frame.admg}
 \alias{print.admg}
-\title{Causal graphs}
+\title{Say what causes what: make a causal graph}
 \usage{
 as_admg(
   x,
@@ -44,9 +44,15 @@ An \code{admg}: a plain list that can be saved. \code{as.data.frame()} gives its
 which.
 }
 \description{
-\code{as_admg()} turns the graph that you have into an acyclic directed mixed graph (ADMG), where
-\code{a -> b} says that \code{a} causes \code{b} and \verb{a <-> b} that something unmeasured causes both. Every
-function with a \code{graph} argument calls it for you.
+A causal graph holds what you know about your variables. \code{a -> b} says that \code{a} causes \code{b}, and
+\verb{a <-> b} that something unmeasured causes both. The simplest way to write one is a list of
+formulas, each with an effect on the left and its causes on the right; \code{a ~~ b} gives \verb{a <-> b}.
+If you know only which variables come first, give \code{tiers}.
+}
+\details{
+\code{as_admg()} also reads the graphs of most other software, and every function with a \code{graph}
+argument calls it for you. The name stands for acyclic directed mixed graph. Its variables are
+called \emph{nodes}, its arrows \emph{edges}, and a two-headed arrow is \emph{bidirected}.
 }
 \section{Inputs}{
 
@@ -111,16 +117,17 @@ move an estimate. A graph with unknown arrows may have 1,000 nodes.
 
 \section{Partly known graphs}{
 
-Undirected edges (\verb{--}), as in a CPDAG, get directions that add no cycle and no unshielded
-collider. In a PAG, \verb{o->} becomes \verb{->}, and \code{o-o} is treated like \verb{--}. All such choices imply
-the same independences. A message, also kept in \verb{$note}, says which was made; where none
-exists you get an error. To use several candidate graphs, give \code{augment_graph()} a list.
+Programs that search for a graph often leave some directions open. Undirected edges (\verb{--}), as in
+a CPDAG, get directions that add no cycle and no new common effect of two unjoined causes. In a
+PAG, \verb{o->} becomes \verb{->}, and \code{o-o} is treated like \verb{--}. All such choices imply the same
+independences. A message, also kept in \verb{$note}, says which was made; where none exists you get an
+error. To use several candidate graphs, give \code{augment_graph()} a list.
 
 A graph may have a million nodes and 20 million edges.
 }
 
 \examples{
-graph <- as_admg(list(educ ~ father_educ + siblings, occ ~ educ, father_educ ~ ~siblings))
+graph <- as_admg(list(educ ~ father_educ + siblings, occ ~ educ, father_educ ~~ siblings))
 graph
 as.data.frame(graph)
 

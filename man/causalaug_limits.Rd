@@ -4,7 +4,7 @@
 \alias{causalaug_limits}
 \title{Limits on input and output}
 \description{
-Anything past these limits is refused before memory is taken for it.
+How large a job the package takes. Anything larger is refused before memory is taken for it.
 }
 \details{
 \tabular{ll}{
@@ -14,14 +14,15 @@ Anything past these limits is refused before memory is taken for it.
    categories in one column \tab 200 \cr
    synthetic rows \tab 10 million \cr
    cells (rows times columns), in or out \tab 500 million \cr
-   Markov pillow of one node, for \code{method = "sample"} \tab 300 columns, counting each category \cr
+   inputs of one variable, for \code{method = "sample"} \tab 300 columns, counting each category \cr
    mechanism: columns, coupling layers, hidden units \tab 100, 64, 1,024 \cr
    mechanism: ensemble members, epochs \tab 100, 100,000 \cr
 }
 
 
-A conditional model is fitted on a random subset once there are more than 200,000 rows, or
-fewer if its pillow is wide: 6,000 rows at the widest.
+A variable's inputs are its causes, and any variables that share a hidden cause with it, with
+theirs; \code{\link[=admg_pillows]{admg_pillows()}} lists them. Its model is fitted on a random subset once there are more
+than 200,000 rows, or fewer if it has many inputs: 6,000 rows at the most inputs.
 
 Compiled code runs on two threads unless the \code{threads} argument or
 \code{options(causalaug.threads = )} says otherwise, and on one for small jobs or in a forked

@@ -42,9 +42,9 @@ straight-line effect that the test would find four times in five. A claim with t
 its given nodes has the p-value \code{NA}.
 }
 \description{
-Each edge that a graph lacks claims that two variables are independent given some others.
-\code{check_graph()} tests every such claim, adjusts for their number by Holm's method, and names the
-missing edges that the data contradict.
+Do your data agree with your graph? Each arrow that you left out is a claim: that two variables
+are unrelated once some others are held fixed. \code{check_graph()} tests every such claim, allows for
+the number of tests (by Holm's method), and names the arrows that seem to be missing.
 }
 \details{
 One missing edge can break several claims. So for each node the strongest violation is

@@ -2,7 +2,7 @@
 % Please edit documentation in R/cv.R
 \name{cv_augmented}
 \alias{cv_augmented}
-\title{Cross-validate augmentation, and choose among candidates}
+\title{Find out whether augmentation helps, by cross-validation}
 \usage{
 cv_augmented(
   data,
@@ -76,11 +76,14 @@ own \code{predict()}.
 }
 }
 \description{
-Splits the real rows into folds, augments each training part, and scores on the real rows that
-were held out. Every combination of \code{learner}, \code{settings}, \code{augment} and \code{lambda} is a candidate,
-and so is each with no augmentation. One candidate is chosen and fitted to all the rows.
+Does your model predict better with synthetic rows? This sets some real rows aside, augments the
+rest, fits the model, and scores it on the rows set aside, until each has had its turn. It can
+compare several graphs, models and settings at once, and it fits the best to all the rows.
 }
 \details{
+Every combination of \code{learner}, \code{settings}, \code{augment} and \code{lambda} is a \emph{candidate}, and so is
+each with no augmentation. A \emph{fold} is one set of held-out rows, and the \emph{loss} is their error.
+
 Each candidate is compared, row by row, with the best unaugmented one. That paired difference
 has a far smaller standard error than either loss. The choice is the candidate with the least
 loss among those that beat no augmentation by more than \code{margin} standard errors; if there is

@@ -15,7 +15,8 @@
 \item{occ}{Prestige of the respondent's occupation.}
 \item{income}{Family income bracket, from 1 to 26.}
 }
-\code{gss_graph} is a causal graph (see \code{\link[=as_admg]{as_admg()}}) with eight arrows and three confounded pairs.
+\code{gss_graph} is a causal graph (see \code{\link[=as_admg]{as_admg()}}) with eight arrows, and three pairs that share a
+hidden cause.
 }
 \source{
 The General Social Survey, NORC at the University of Chicago, by way of \code{GSS.2016} in

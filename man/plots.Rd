@@ -35,20 +35,22 @@
 The ggplot, invisibly.
 }
 \description{
-\code{plot()} draws with ggplot2. \code{ggplot2::autoplot()} takes the same arguments and returns the plot
-undrawn, so that you can add to it.
-}
-\details{
+Call \code{plot()} on a result to see it. In every plot, blue stands for the real rows and what they
+give alone, and orange for synthetic rows and what augmentation gives.
 \itemize{
-\item A graph is drawn with causes above their effects, and bidirected edges as two-headed arrows.
+\item A graph is drawn with causes above their effects, and hidden common causes as two-headed
+arrows.
 \item Augmented rows show each column's weighted distribution among the real and the synthetic rows,
 or with \code{type = "scatter"}, the first of \code{columns} against each of the others.
-\item A mechanism shows each ensemble member's loss during training, or with \code{data}, the components
-of those rows by domain. One without a flow shows each domain's slopes.
+\item A mechanism shows each domain's slopes, or if it trained networks, how their loss fell. With
+\code{data} it shows the components of those rows by domain.
 \item A cross-validation shows each candidate's difference from no augmentation, with two standard
 errors on either side.
 \item A bootstrap shows each term's estimate and interval, without the intercept if there are others.
 }
+
+The plots need ggplot2. \code{ggplot2::autoplot()} takes the same arguments and returns the plot
+undrawn, so that you can add to it.
 }
 \examples{
 \dontshow{if (requireNamespace("ggplot2", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -25,9 +25,9 @@ and a \code{statistic}, the estimate over its standard error. \code{glance()} gi
 \code{replicates} and \code{failed}. \code{plot()} gives the ggplot, invisibly.
 }
 \description{
-\code{plot()} draws each estimate with its interval, or a dose-response curve with its band.
-\code{ggplot2::autoplot()} returns that plot undrawn. modelsummary makes tables from \code{tidy()} and
-\code{glance()}.
+Present the result of \code{\link[=estimate_effect]{estimate_effect()}}. \code{plot()} draws each estimate with its interval, or for
+several values of the treatment, a curve with its band. \code{ggplot2::autoplot()} returns that plot
+undrawn. modelsummary makes tables from \code{tidy()} and \code{glance()}.
 }
 \examples{
 model <- learn_causal_model(gss[1:200, ], gss_graph)

@@ -55,6 +55,7 @@ test_that("formulas list parents and covariances", {
   expect_identical(admg_parents(`my y` ~ `my x`, "my y"), "my x")
   expect_error(as_admg(. ~ x), "Can.t read")
   expect_error(as_admg(y ~ x ~ z), "Can't read")
+  expect_error(as_admg(a ~ ~.), "Can't read `a ~~ .`", fixed = TRUE)
 })
 
 test_that("a bare matrix needs its orientation", {

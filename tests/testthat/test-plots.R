@@ -40,6 +40,8 @@ test_that("a cross-validation is drawn with two standard errors on either side",
   cv <- cv_augmented(learner_rows(40), augment_by_noise, lm, y ~ x, lambda = 1:2 / 4, folds = 2)
   drawn <- ggplot2::layer_data(plot(cv), 2)
   expect_equal(drawn$xmax, with(cv$results, difference + 2 * std.error))
+  expect_equal(drawn$colour == plot_colours[["real"]], cv$results$augment == "none")
+  expect_equal(drawn$shape == 19L, cv$results$chosen)
 })
 
 test_that("a mechanism is drawn by its losses, or by its components in each domain", {
