@@ -56,9 +56,8 @@ static int find_places(int count, const double *values, int bits, uint64_t *item
 }
 
 /* Each level narrows the range a thousandfold or more, which bounds the depth. */
-static void sort_items(int count, const double *values,
-                       uint64_t *items, // NOLINT(misc-no-recursion)
-                       uint64_t *spare) {
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static void sort_items(int count, const double *values, uint64_t *items, uint64_t *spare) {
   if (count <= FEW) {
     insertion_sort(count, values, items);
     return;
