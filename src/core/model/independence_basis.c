@@ -52,7 +52,8 @@ static layout lay_out(const ca_test_columns *c, const ca_claim *claim) {
   /* Products cover two discrete variables; more need an indicator for each combination. */
   l.cells = claim->given.size - l.numbers > 2 && pairs < room ? room - pairs : 0;
   const ca_tested *effect = c->tested + claim->to;
-  if (claim->given.size)
+  /* Among discrete variables a search finds only products. */
+  if (l.numbers || l.products < pairs)
     l.searches = effect->ranks ? 1 : (int)fmin(effect->count, MAX_SEARCHES);
   return l;
 }
