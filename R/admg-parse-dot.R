@@ -37,6 +37,7 @@ dot_patterns <- local({
 
 parse_dot <- function(text, call) {
   parser <- new_dot_parser(text, call)
+  parser$report <- progress_reporter("Reading the graph")
   if (parser$language == "arrows") {
     parse_statements(parser, list(), 0L)
   } else {
@@ -120,6 +121,7 @@ parse_statements <- function(parser, defaults, depth) {
   nodes <- list()
   while (!peek(parser) %in% c("}", "end")) {
     if (take_separator(parser)) next
+    parser$report(parser$at / length(parser$type))
     if (starts_defaults(parser)) {
       scope <- parser$keyword[[expect_token(parser, "name")]]
       defaults[[scope]] <- override(defaults[[scope]], parse_attributes(parser))

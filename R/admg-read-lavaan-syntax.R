@@ -29,7 +29,9 @@ read_lavaan_syntax <- function(text, call) {
   if (length(lacking)) abort(lacking[[1]], "expected an operator such as `~`")
   part <- function(i) trim_spaces(sub(pattern, paste0("\\", i), statements$text, perl = TRUE))
   sides <- list(lhs = part(1L), op = replace(part(2L), heading, ":"), rhs = part(3L))
+  report <- progress_reporter("Reading the graph")
   rows <- lapply(which(!sides$op %in% c(":", lavaan_constraints)), function(i) {
+    report(i / length(sides$op))
     lavaan_rows(sides$lhs[[i]], sides$op[[i]], sides$rhs[[i]], function(...) abort(i, ...), call)
   })
   gather <- function(name) unlist(lapply(rows, `[[`, name))

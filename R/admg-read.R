@@ -65,7 +65,12 @@ read_admg <- function(x, call) {
 }
 
 read_formulas <- function(x, call) {
-  parts <- lapply(if (is.list(x)) x else list(x), read_formula, call)
+  if (!is.list(x)) x <- list(x)
+  report <- progress_reporter("Reading the graph")
+  parts <- lapply(seq_along(x), function(i) {
+    report(i / length(x))
+    read_formula(x[[i]], call)
+  })
   gather <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
   draft <- draft_from_names(gather("from"), gather("to"), gather("kind"), gather("nodes"))
   draft$dots <- gather("dots")
