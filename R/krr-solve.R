@@ -78,7 +78,8 @@ ridge_path <- function(kernel, rows, ridge, basis, intercept, sum_blocks) {
 
   sums <- sum_blocks(seq_along(y), function(i) {
     root <- sqrt(rows$weight[i])
-    x <- forwardsolve(kernel$triangle, centred(i) * tcrossprod(rep(1, length(kernel_mean)), root))
+    x <- forwardsolve(kernel$triangle, centred(i))
+    if (any(root != 1)) x <- x * tcrossprod(rep(1, nrow(x)), root)
     cbind(x %*% (root * y[i]), tcrossprod(x))
   })
   gram <- sums[, -1L, drop = FALSE]

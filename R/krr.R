@@ -66,16 +66,18 @@ krr <- function(formula, data, penalty = c("rkhs", "coefficients"), weights = NU
   units <- krr_units(rows, design$is_indicator, standardise = penalty == "rkhs")
   bandwidth <- bandwidth %||% median_distance(in_units(rows$x, units))
   units$scale <- units$scale * bandwidth
-  solve <- function(rows, ridge) {
+  fit_to <- function(rows, ridge) {
     krr_solve(in_units(rows$x, units), rows, as.double(ridge), penalty, design$is_indicator)
   }
 
   # A row that is left out has relatives that are not, unless they were copies and left with it.
   real <- real %||% marked_real_rows(data)
   related <- !is.null(real) && length(real) < length(design$y) && any(rows$weight < 1 - 1e-8)
-  chosen <- if (related && is.null(scored)) ridge_of_real_rows(design, real, ridge, penalty, solve)
+  chosen <- if (related && is.null(scored)) {
+    ridge_of_real_rows(design, real, ridge, penalty, fit_to)
+  }
   if (!is.null(chosen)) rows$score[] <- 0
-  fit <- solve(rows, chosen %||% ridge)
+  fit <- fit_to(rows, chosen %||% ridge)
   if (related) fit$path <- data.frame(ridge = as.double(ridge), loo_mse = NA_real_)
   fit <- c(fit, design[c("terms", "levels")], list(
     units = units, bandwidth = bandwidth, penalty = penalty, format = 1L
@@ -121,7 +123,7 @@ marked_real_rows <- function(data) {
 }
 
 # The penalty that the real rows choose when they carry all the weight, or NULL if they cannot.
-ridge_of_real_rows <- function(design, real, ridge, penalty, solve) {
+ridge_of_real_rows <- function(design, real, ridge, penalty, fit_to) {
   if (length(ridge) == 1L) {
     return(ridge)
   }
@@ -136,7 +138,7 @@ ridge_of_real_rows <- function(design, real, ridge, penalty, solve) {
     return(NULL)
   }
   design$weight <- weight * sum(design$weight) / sum(weight)
-  solve(krr_rows(design, NULL, merge = penalty == "rkhs"), ridge)$ridge
+  fit_to(krr_rows(design, NULL, merge = penalty == "rkhs"), ridge)$ridge
 }
 
 krr_values <- function(fit, x) {
