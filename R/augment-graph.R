@@ -50,15 +50,18 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
                           weights = NULL, types = NULL, na_action = c("fail", "drop", "available"),
                           rules = NULL, counts = NULL, certain = FALSE, controls = NULL) {
   call <- environment()
+  request <- undrawn_request(data)
+  key <- list(
+    without_environments(graph), method, lambda, weights, types, na_action, rules, counts, certain,
+    controls
+  )
+  undrawn <- recall_graph_job(request, key)
+  if (!is.null(undrawn)) {
+    return(undrawn)
+  }
   method <- rlang::arg_match0(method, c("sample", "tree"))
   na_action <- rlang::arg_match0(na_action, c("fail", "drop", "available"))
-  settings <- list(
-    size = if (!is.null(size)) check_number(size, min = 1, whole = TRUE),
-    lambda = if (!is.null(lambda)) check_number(lambda, 0, 1),
-    threshold = if (!is.null(threshold)) check_number(threshold, 0, 1),
-    bandwidth_scale = check_number(bandwidth_scale, min = 1e-12, max = 1e12),
-    threads = check_threads(threads), certain = check_flag(certain)
-  )
+  settings <- graph_settings(size, lambda, threshold, bandwidth_scale, threads, certain, call)
   data <- real_data(data, counts, call)
   models <- given_models(graph, method == "tree" || length(c(types, rules, controls)), call)
   if (!is.null(models)) graph <- lapply(models, `[[`, "graph")
@@ -74,6 +77,7 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   made <- if (method == "tree") {
     grow_trees(table, graphs, settings, call)
   } else {
+    if (is.null(models)) remember_graph_job(request, key, table, graphs, settings, call)
     sample_models(table, graphs, models, settings, call)
   }
   made$info$calibration <- new_calibration(made$real, made$plans, settings$lambda)
@@ -81,6 +85,16 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   made$info$n_people <- nrow(table$values)
   new_augmented(
     table$blueprint, made$columns, made$real$weights, made$weight, made$lambda, made$info
+  )
+}
+
+graph_settings <- function(size, lambda, threshold, bandwidth_scale, threads, certain, call) {
+  list(
+    size = if (!is.null(size)) check_number(size, min = 1, whole = TRUE, call = call),
+    lambda = if (!is.null(lambda)) check_number(lambda, 0, 1, call = call),
+    threshold = if (!is.null(threshold)) check_number(threshold, 0, 1, call = call),
+    bandwidth_scale = check_number(bandwidth_scale, min = 1e-12, max = 1e12, call = call),
+    threads = check_threads(threads, call), certain = check_flag(certain, call = call)
   )
 }
 

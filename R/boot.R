@@ -54,11 +54,13 @@ boot_augmented <- function(data, augment, statistic, times = 1000, cluster = NUL
     units = resampling_units(data, cluster, strata, call)
   )
   times <- check_count(times, min = 2, max = 1e6)
-  rows <- augment_all_rows(augment, data, call)
+  memo <- new.env(parent = emptyenv())
+  rows <- augment_all_rows(augment, request_undrawn(data, NULL, memo), call)
   value <- statistic(rows)
   estimate <- statistic_numbers(value, call)
   if (!any(is.finite(estimate))) cli::cli_abort("{.arg statistic} gave no finite value.")
   spec$terms <- names(estimate)
+  spec$memo <- if (can_skip_draws(spec, memo, estimate)) memo
 
   run <- run_tasks(times, boot_replicate, spec, list(augment, statistic), "replicates")
   succeeded <- is.na(run$errors)
@@ -94,15 +96,42 @@ resampling_units <- function(data, cluster, strata, call) {
   units
 }
 
+# The rows of one bootstrap sample.
+draw_units <- function(strata) {
+  drawn <- lapply(strata, function(units) units[sample.int(length(units), replace = TRUE)])
+  unlist(drawn, use.names = FALSE)
+}
+
 boot_replicate <- function(index, spec) {
-  drawn <- lapply(spec$units, function(units) units[sample.int(length(units), replace = TRUE)])
-  drawn <- unlist(drawn, use.names = FALSE)
+  drawn <- draw_units(spec$units)
   sample <- mark_copies(take_rows(spec$data, drawn), drawn)
-  rows <- run_augment(spec$augment, sample, NULL)
+  quick <- if (!is.null(spec$memo)) run_undrawn(spec, request_undrawn(sample, drawn, spec$memo))
+  rows <- quick$rows %||% run_augment(spec$augment, sample, NULL)
+  numbers <- quick$numbers %||% statistic_numbers(spec$statistic(rows), NULL)
   list(
-    numbers = unname(statistic_numbers(spec$statistic(rows), NULL)[spec$terms]),
-    trace = trace_augment(sample, list(rows))
+    numbers = unname(numbers[spec$terms]),
+    trace = if (index <= traced_replicates) trace_augment(sample, list(rows))
   )
+}
+
+# So many samples are enough to show whether `augment` follows its rows.
+traced_replicates <- 20L
+
+# The real `rows` and the statistic's `numbers`, or NULL if those need synthetic rows.
+run_undrawn <- function(spec, sample) {
+  tryCatch(error = function(error) NULL, {
+    rows <- spec$augment(sample)
+    if (is_undrawn(rows)) {
+      list(rows = rows()$data, numbers = statistic_numbers(spec$statistic(rows), NULL))
+    }
+  })
+}
+
+# Whether all the rows give the same estimate without their synthetic ones.
+can_skip_draws <- function(spec, memo, estimate) {
+  sample <- request_undrawn(spec$data, seq_len(nrow(spec$data)), memo)
+  quick <- if (length(memo)) suppressWarnings(suppressMessages(run_undrawn(spec, sample)))
+  isTRUE(all.equal(quick$numbers, estimate, tolerance = 1e-10))
 }
 
 is_model <- function(value) is.object(value) && !is.atomic(value)

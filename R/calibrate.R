@@ -16,16 +16,21 @@ new_calibration <- function(table, plans, lambda) {
   c(evidence, list(plans = plans, lambda = lambda %||% calibrated_lambda))
 }
 
-# A function of `lambda` and `plans` that gives the weights. `data` holds the real rows as they now
-# are, in their first order.
-calibrator <- function(calibration, data, formula) {
+# The formula's terms with their `sources`, or NULL. `data` holds the real rows as they now are, in
+# their first order.
+calibration_terms <- function(calibration, data, formula) {
   terms <- formula_terms(formula, data)
-  sources <- term_sources(terms$variables, calibration$values, data)
+  if (!is.null(terms)) terms$sources <- term_sources(terms$variables, calibration$values, data)
+  terms
+}
+
+# A function of `lambda` and `plans` that gives the weights.
+calibrator <- function(calibration, terms) {
   # With as many terms as rows, no weights move a least-squares fit.
-  is_movable <- !is.null(terms) && ncol(terms$values) - terms$responses + 1L < nrow(data)
+  is_movable <- !is.null(terms) && ncol(terms$values) - terms$responses + 1L < nrow(terms$values)
   function(lambda = calibration$lambda, plans = calibration$plans) {
     found <- lapply(if (is_movable && lambda > 0) plans, function(plan) {
-      .Call(C_implied_covariance, calibration, plan, terms$values, sources)
+      .Call(C_implied_covariance, calibration, plan, terms$values, terms$sources)
     })
     found <- found[lengths(found) > 0L]
     if (!length(found)) {

@@ -25,7 +25,7 @@ restore_column <- function(values, template) {
 }
 
 slice_column <- function(x, rows) {
-  restore_column(bare_values(x)[rows], x)
+  if (is.null(attributes(x))) x[rows] else restore_column(bare_values(x)[rows], x)
 }
 
 # Refuses what cannot be a variable, and turns declared missing codes into NA.

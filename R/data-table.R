@@ -36,7 +36,7 @@ prepare_table <- function(data, columns = NULL, weights = NULL, types = NULL,
 
 # `data[rows, ]` without its row names, which are slow to make unique, and with variable labels.
 take_rows <- function(data, rows) {
-  new_frame(lapply(data, function(column) {
+  new_frame(lapply(unclass(data), function(column) {
     plain <- is.atomic(column) && is.null(dim(column))
     if (plain) slice_column(column, rows) else new_frame(list(x = column))[rows, "x"]
   }), length(rows))

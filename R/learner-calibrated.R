@@ -24,22 +24,41 @@ real_job <- function(job) {
 
 # A function of `lambda` and `plans` that gives the job's weights. A part of the rows, or a learner
 # that takes no weights, gets the plain fit: a graph's independences need not hold in a selection.
-job_calibrator <- function(job, adapter) {
+job_calibrator <- function(job, adapter, terms = NULL) {
   if (job$rows < length(job$calibration$weights) || is.null(adapter$weights)) {
     return(function(...) job$weights)
   }
-  calibrator(job$calibration, job$data, job$formula)
+  calibrator(job$calibration, terms %||% calibration_terms(job$calibration, job$data, job$formula))
 }
 
-fit_calibrated <- function(adapter, job, args) {
+fit_calibrated <- function(adapter, job, args, terms = NULL) {
   real <- real_job(job) %||% cli::cli_abort(c(
     "Cannot tell which of these rows are real, so the coefficients cannot be calibrated.",
     i = "Join or reshape the data before augmenting, and leave {.field .weight} as it is.",
     i = "If you only predict, set {.code calibrate = FALSE}."
   ), call = job$call)
-  real$weights <- job_calibrator(real, adapter)()
+  real$weights <- job_calibrator(real, adapter, terms)()
   real$is_calibrated <- TRUE
   keep_for_refits(run_adapter(adapter, real, args), adapter, real, args)
+}
+
+# The formula's terms are worked out once, on the bootstrap's first sample, which is all the rows.
+fit_undrawn <- function(adapter, parts, formula, args, calibrate) {
+  if (!calibrate || !isTRUE(adapter$coefficients) || !is.null(args[["subset"]])) {
+    stop("This fit needs the synthetic rows.")
+  }
+  rows <- parts$request$rows
+  job <- plain_job(list(data = parts$data, rows = length(rows)), formula, NULL)
+  job[c("calibration", "real")] <- list(parts$calibration, seq_along(rows))
+  memo <- parts$request$memo
+  key <- bare_values(job$formula)
+  if (identical(rows, job$real)) {
+    known <- list(key = key, terms = calibration_terms(job$calibration, job$data, job$formula))
+    memo$formulas <- c(memo$formulas, list(known))
+  }
+  terms <- Find(function(known) identical(known$key, key), memo$formulas)$terms
+  if (!is.null(terms)) terms$values <- terms$values[rows, , drop = FALSE]
+  fit_calibrated(adapter, job, args, terms)
 }
 
 # The one path to a model, for fit_augmented() and cv_augmented() alike. Whether an unknown learner

@@ -22,13 +22,14 @@ outcome_values <- function(formula, data) {
   eval(formula[[2L]], data, environment(formula))
 }
 
+formula_operators <- c("~", "+", "-", "*", "/", ":", "^", "|", "||", "(", "%in%")
+
 # The names and calls between a formula's operators.
 formula_parts <- function(x) {
-  operators <- c("~", "+", "-", "*", "/", ":", "^", "|", "||", "(", "%in%")
-  if (!rlang::is_call(x, operators)) {
+  if (!is.call(x) || !is.name(x[[1L]]) || !as.character(x[[1L]]) %in% formula_operators) {
     return(list(x))
   }
-  unlist(lapply(as.list(x)[-1L], formula_parts), recursive = FALSE)
+  unlist(lapply(as.vector(x, "list")[-1L], formula_parts), recursive = FALSE)
 }
 
 # Panel operators that only their own learner can evaluate, or that do nothing outside it.

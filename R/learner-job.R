@@ -3,11 +3,7 @@
 # `n` counts the real rows and `rows` all of them. `weights` is NULL if they are all 1. Unless
 # `synthetic`, every row is an observation, and the learner's own statistics are left alone.
 new_job <- function(augmented, formula, call) {
-  job <- split_weights(augmented, call)
-  job$data <- drop_value_labels(job$data)
-  job$formula <- expand_dot(formula, job$data)
-  job$data <- factor_outcome(job$data, formula)
-  job$call <- call
+  job <- plain_job(split_weights(augmented, call), formula, call)
   job$panel <- if (inherits(augmented, "pdata.frame")) names(attr(augmented, "index"))
   if (length(job$weights) == nrow(augmented)) job$real <- real_row_index(augmented)
   job$synthetic <- job$rows > job$n || anyNA(job$real)
@@ -16,6 +12,15 @@ new_job <- function(augmented, formula, call) {
   job$is_transferred <- any(grepl("^mechanism transfer", info$method))
   if (all(is.na(job$real))) job$set_aside <- rows_set_aside(augmented, job$formula)
   if (!job$synthetic && all(job$weights == 1)) job["weights"] <- list(NULL)
+  job
+}
+
+# Readies a job's `data` for the formula.
+plain_job <- function(job, formula, call) {
+  job$data <- drop_value_labels(job$data)
+  job$formula <- expand_dot(formula, job$data)
+  job$data <- factor_outcome(job$data, formula)
+  job$call <- call
   job
 }
 
@@ -42,7 +47,7 @@ drop_value_labels <- function(data) {
 factor_outcome <- function(data, formula) {
   if (is.name(formula[[2L]])) {
     name <- as.character(formula[[2L]])
-    y <- data[[name]]
+    y <- .subset2(data, name)
     if (is.character(y) || is.factor(y)) data[[name]] <- factor(y)
   }
   data

@@ -119,8 +119,7 @@ fit_causal_model <- function(table, graph, rules, certain, threads, call) {
   n <- nrow(table$values)
   merged <- merge_copied_rows(table)
   names <- names(table$blueprint)
-  plan <- plan_rules(plan_derived(graph, merged, call), merged, rules)
-  plan <- restore_arrows(plan, table, certain, threads, call)
+  plan <- restore_arrows(plan_model(graph, merged, rules, call), table, certain, threads, call)
   fitted <- merged
   if (!is.null(plan$completions)) {
     fitted <- merge_equal_completions(

@@ -1,5 +1,10 @@
 # What each column is drawn from, and in what order. C counts columns from zero.
 
+# The plan before any arrow is restored.
+plan_model <- function(graph, table, rules, call) {
+  plan_rules(plan_derived(graph, table, call), table, rules)
+}
+
 # Returns the `order`, and the `pillows` in that order.
 plan_graph <- function(graph, columns, order = columns) {
   pillows <- admg_pillows(graph, order)

@@ -40,7 +40,8 @@ routine_examples <- quote({
   summary(model)
   check_graph(cars[1:3], list(mpg ~ wt, cyl ~ wt))
   chained <- augment_graph(cars[1:3], list(wt ~ cyl, mpg ~ wt), size = 200, certain = TRUE)
-  calibrator(augmentation_info(chained)$calibration, cars, mpg ~ cyl)()
+  calibration <- augmentation_info(chained)$calibration
+  calibrator(calibration, calibration_terms(calibration, cars, mpg ~ cyl))()
   augment_graph(cars[c("geared", "manual")], geared ~ manual, method = "tree")
   resample_augmented(chained, 10)
   learn_causal_model(airquality[1:20, 1:3], Ozone ~ Solar.R + Wind, na_action = "available")

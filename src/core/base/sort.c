@@ -1,23 +1,30 @@
 #include "sort.h"
 
-#include <stdlib.h>
+#include <stddef.h>
+#include <stdint.h>
 
-static int compare_doubles(const void *left, const void *right) {
-  const double a = *(const double *)left, b = *(const double *)right;
-  return (a > b) - (a < b);
+#define SHORT_RUN 12
+
+#define SORT_NAME sort_doubles
+#define SORT_TYPE double
+#define SORT_BEFORE(a, b) ((a) < (b))
+#include "sort_type.h"
+
+static inline int keyed_before(ca_keyed a, ca_keyed b) {
+  return (a.key < b.key) | ((a.key == b.key) & (a.index < b.index));
 }
 
-static int compare_keyed(const void *left, const void *right) {
-  const ca_keyed *a = left, *b = right;
-  return a->key != b->key ? compare_doubles(&a->key, &b->key) : a->index - b->index;
-}
+#define SORT_NAME sort_keyed
+#define SORT_TYPE ca_keyed
+#define SORT_BEFORE keyed_before
+#include "sort_type.h"
 
 void ca_sort_keyed(ca_keyed *items, int count) {
-  qsort(items, (size_t)count, sizeof *items, compare_keyed);
+  sort_keyed(items, count, NULL, 1);
 }
 
 void ca_sort(double *values, int count) {
-  qsort(values, (size_t)count, sizeof *values, compare_doubles);
+  sort_doubles(values, count, NULL, 1);
 }
 
 int ca_sort_distinct(double *values, int count) {

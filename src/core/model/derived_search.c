@@ -1,6 +1,7 @@
 /* Each candidate rule is fixed by a few rows and dropped at the first row that it misses, so the
  * search costs little more than the number of candidates. */
 #include "derived.h"
+#include "derived_sieve.h"
 
 #include "../base/distinct.h"
 #include "../base/sort.h"
@@ -13,6 +14,7 @@
 #define MIN_ROWS 10
 /* Rules with several sources are sought among this many columns. */
 #define MAX_JOINT_SOURCES 100
+#define PAIR_TERMS 5
 #define MAX_STEPS 200
 #define SPARE_PROBES 16
 
@@ -23,6 +25,8 @@ typedef struct {
   int rows;
   /* The columns so far that no rule explains. */
   int *sources, source_count;
+  /* The terms of one of those, and of two. */
+  ca_sieve singles, pairs;
   /* By column: its number of distinct values, up to MAX_STEPS + 1. */
   int *distinct;
 
@@ -194,19 +198,20 @@ static int try_lookup(const search *s, int source, ca_rule *found) {
          try_steps(s, source, entries, NULL, count, found);
 }
 
-static int try_single_sources(const search *s, int is_coded, ca_rule *found) {
-  for (int k = 0; k < s->source_count && !is_coded; k++) {
-    const int a = s->sources[k];
-    if (s->coded[a])
-      continue;
-    if (try_term(s, CA_LINEAR, a, a, found))
-      return 1;
-    for (int form = CA_LOG; form < CA_PRODUCT; form++)
-      if (try_term(s, (ca_form)form, a, a, found))
-        return 1;
-    if (try_quadratic(s, a, found))
+static int try_terms(const search *s, const ca_sieve *sieve, ca_rule *found) {
+  for (int k = ca_sieve_next(sieve, 0, s->y, s->tolerance); k < sieve->count;
+       k = ca_sieve_next(sieve, k + 1, s->y, s->tolerance)) {
+    const ca_sieve_term term = sieve->terms[k];
+    if (term.form == CA_QUADRATIC ? try_quadratic(s, term.a, found)
+                                  : try_term(s, term.form, term.a, term.b, found))
       return 1;
   }
+  return 0;
+}
+
+static int try_single_sources(const search *s, int is_coded, ca_rule *found) {
+  if (!is_coded && try_terms(s, &s->singles, found))
+    return 1;
   /* With few rows to a class, steps would describe any rising relation. */
   const int is_grouped = s->class_count <= MAX_STEPS && 2 * s->class_count <= s->rows;
   for (int k = 0; k < s->source_count && is_grouped; k++)
@@ -216,18 +221,24 @@ static int try_single_sources(const search *s, int is_coded, ca_rule *found) {
   return 0;
 }
 
-static int try_pairs(const search *s, ca_rule *found) {
-  const int count = s->source_count < MAX_JOINT_SOURCES ? s->source_count : MAX_JOINT_SOURCES;
-  for (int j = 0; j < count; j++)
-    for (int k = 0; k < count; k++) {
-      const int a = s->sources[j], b = s->sources[k];
-      if (a == b || s->coded[a] || s->coded[b])
-        continue;
-      if ((j < k && try_term(s, CA_PRODUCT, a, b, found)) || try_term(s, CA_RATIO, a, b, found) ||
-          try_term(s, CA_RATIO_TO_SQUARE, a, b, found))
-        return 1;
-    }
-  return 0;
+static void add_source(search *s, int a) {
+  s->sources[s->source_count++] = a;
+  if (s->coded[a])
+    return;
+  ca_sieve_add(&s->singles, s->columns, (ca_sieve_term){CA_LINEAR, a, a});
+  for (int form = CA_LOG; form < CA_PRODUCT; form++)
+    ca_sieve_add(&s->singles, s->columns, (ca_sieve_term){(ca_form)form, a, a});
+  ca_sieve_add(&s->singles, s->columns, (ca_sieve_term){CA_QUADRATIC, a, a});
+  for (int k = 0; k + 1 < s->source_count && s->source_count <= MAX_JOINT_SOURCES; k++) {
+    const int b = s->sources[k];
+    const ca_sieve_term terms[PAIR_TERMS] = {{CA_PRODUCT, b, a},
+                                             {CA_RATIO, b, a},
+                                             {CA_RATIO, a, b},
+                                             {CA_RATIO_TO_SQUARE, b, a},
+                                             {CA_RATIO_TO_SQUARE, a, b}};
+    for (int t = 0; t < PAIR_TERMS && !s->coded[b]; t++)
+      ca_sieve_add(&s->pairs, s->columns, terms[t]);
+  }
 }
 
 /* Writes the column's residual after the basis, and returns its length. */
@@ -291,7 +302,10 @@ int ca_find_rules(const ca_host *host, const ca_table *table, const int *order, 
                   ca_rule *rules) {
   if (table->rows < MIN_ROWS)
     return 0;
+  const int joint = table->columns < MAX_JOINT_SOURCES ? table->columns : MAX_JOINT_SOURCES;
   search s = {.host = host,
+              .singles = ca_sieve_new(host, table->rows, CA_PRODUCT * table->columns),
+              .pairs = ca_sieve_new(host, table->rows, PAIR_TERMS * joint * (joint - 1) / 2),
               .coded = coded,
               .columns = CA_NEW(host, const double *, table->columns),
               .rows = table->rows,
@@ -307,11 +321,11 @@ int ca_find_rules(const ca_host *host, const ca_table *table, const int *order, 
     const int column = order[position], is_testable = focus(&s, column), is_coded = coded[column];
     ca_rule *rule = rules + count;
     if ((is_testable && try_single_sources(&s, is_coded, rule)) ||
-        (!is_coded &&
-         ((is_testable && try_pairs(&s, rule)) || try_linear(&s, column, is_testable, rule))))
+        (!is_coded && ((is_testable && try_terms(&s, &s.pairs, rule)) ||
+                       try_linear(&s, column, is_testable, rule))))
       rules[count++].column = column;
     else if (s.tolerance > 0)
-      s.sources[s.source_count++] = column;
+      add_source(&s, column);
     host->poll();
   }
   return count;

@@ -1,9 +1,15 @@
 /* Each node is regressed on its pillow, with whatever steps, curves and products the data show, and
  * each omitted column is tested against what is left. The strongest joins the pillow, and the rest
- * are tested again, since one missing arrow can break several independences. */
+ * are tested again, since one missing arrow can break several independences.
+ *
+ * A screen comes first, by plain chi-squareds and with the shapes that a subsample shows. Only a
+ * node that fails it is searched on all the rows and tested by the sandwich. */
 #include "restore.h"
 
+#include "screen.h"
+
 #include <math.h>
+#include <string.h>
 
 /* The chance of restoring one absent arrow is at most the first, which keeps nine tenths of what
  * omitting it gains. The chance of restoring any is at most the second. */
@@ -18,6 +24,7 @@
 #define MIN_LEVEL_ROWS 4
 #define MAX_LEVELS_TESTED 24
 #define MAX_WIDTH 320
+#define SUBSAMPLE 4096
 
 typedef struct {
   double largest, sum;
@@ -26,15 +33,30 @@ typedef struct {
 
 typedef struct {
   ca_search search;
+  ca_screen screen;
   double *target;
   /* By column: whether the node is conditioned on it, and its linear and square statistics. */
   char *is_given;
   tally *linear, *square;
+  /* The omitted columns that are still in question. */
+  int *suspects, suspect_count;
+  /* All the rows, of which a column is sorted when it is first searched. */
+  ca_variable *variables;
+  int *orders;
+  ca_keyed *keys;
 } workspace;
+
+/* Some of the rows or all of them. */
+typedef struct {
+  int rows;
+  const ca_variable *variables;
+  const double *weights;
+  double effective_rows;
+} sample;
 
 typedef struct {
   const ca_evidence *evidence;
-  const ca_variable *variables;
+  sample subsample;
   const int *is_tested;
   /* By column: which of its linear terms are tested, and how many. */
   int (*pieces)[MAX_LEVELS_TESTED], *piece_counts;
@@ -44,7 +66,7 @@ typedef struct {
 } job;
 
 static void count(tally *t, double statistic) {
-  *t = (tally){fmax(t->largest, statistic), t->sum + statistic, t->count + 1};
+  *t = (tally){t->largest > statistic ? t->largest : statistic, t->sum + statistic, t->count + 1};
 }
 
 /* Of several chi-squareds: the better of Bonferroni's bound on the largest, and their sum by Wilson
@@ -58,53 +80,101 @@ static double p_value(tally t) {
   return 2 * fmin(single, erfc(z / sqrt(2)) / 2);
 }
 
-static void regress(const job *j, workspace *w, int column, int piece) {
+static double column_p_value(const workspace *w, int other) {
+  /* No level is so high that it would pass these. */
+  if (w->linear[other].sum < 4 && w->square[other].sum < 4)
+    return 1;
+  return fmin(p_value(w->linear[other]), p_value(w->square[other]) / SQUARE_SHARE);
+}
+
+static sample all_rows(const job *j, const workspace *w) {
   const ca_table *table = &j->evidence->problem.table;
-  ca_feature_values(j->variables, ca_linear_feature(j->variables, column, piece), table->rows,
-                    w->target);
-  ca_search_start(&w->search, table->rows, j->variables, w->target, table->weights,
-                  j->evidence->effective_rows);
+  return (sample){table->rows, w->variables, table->weights, j->evidence->effective_rows};
+}
+
+static void start(workspace *w, sample s, ca_feature target) {
+  ca_feature_values(s.variables, target, s.rows, w->target);
+  ca_search_start(&w->search, s.rows, s.variables, w->target, s.weights, s.effective_rows);
+}
+
+/* Leaves the regression of all the rows in the search, with the shapes that `searched` shows. */
+static void regress(const job *j, workspace *w, sample searched, ca_feature target) {
+  const ca_table *table = &j->evidence->problem.table;
+  start(w, searched, target);
   for (int other = 0; other < table->columns; other++)
     if (w->is_given[other])
       ca_search_offer(&w->search, other);
-  ca_feature found;
-  for (int k = 0; k < MAX_SHAPES && ca_search_next(&w->search, SHAPE_EVIDENCE, &found); k++)
-    continue;
+  ca_feature found[MAX_SHAPES];
+  int count = 0;
+  while (count < MAX_SHAPES && ca_search_next(&w->search, SHAPE_EVIDENCE, found + count))
+    count++;
+  if (searched.rows == table->rows)
+    return;
+  start(w, all_rows(j, w), target);
+  for (int other = 0; other < table->columns; other++)
+    for (int k = 0; w->is_given[other] && k < ca_piece_count(w->variables + other); k++)
+      ca_search_add_feature(&w->search, ca_linear_feature(w->variables, other, k));
+  for (int k = 0; k < count; k++)
+    ca_search_add_feature(&w->search, found[k]);
 }
 
-static void test_column(const job *j, workspace *w, int other) {
+static void test_column(const job *j, workspace *w, int other, int is_screen) {
+  const double *screened = w->screen.statistics + w->screen.norms.starts[other];
   for (int k = 0; k < j->piece_counts[other]; k++) {
-    const ca_feature feature = ca_linear_feature(j->variables, other, j->pieces[other][k]);
-    count(w->linear + other, ca_search_statistic(&w->search, feature));
+    const int piece = j->pieces[other][k];
+    count(w->linear + other,
+          is_screen
+              ? screened[piece]
+              : ca_search_statistic(&w->search, ca_linear_feature(w->variables, other, piece)));
   }
   const ca_feature square = {{CA_PIECE_SQUARE, other, 0}, {CA_PIECE_ONE, 0, 0}};
-  if (j->variables[other].order)
-    count(w->square + other, ca_search_statistic(&w->search, square));
+  if (w->variables[other].has_middle)
+    count(w->square + other, is_screen ? screened[1] : ca_search_statistic(&w->search, square));
+}
+
+/* Keeps the suspects whose p-value is below the level. */
+static void test_suspects(const job *j, workspace *w, int column, int is_screen) {
+  for (int k = 0; k < w->suspect_count; k++)
+    w->linear[w->suspects[k]] = w->square[w->suspects[k]] = (tally){0, 0, 0};
+  for (int piece = 0; piece < j->piece_counts[column] && w->suspect_count; piece++) {
+    regress(j, w, is_screen ? j->subsample : all_rows(j, w),
+            ca_linear_feature(w->variables, column, j->pieces[column][piece]));
+    if (is_screen)
+      ca_screen_variables(&w->screen, &w->search, w->suspects, w->suspect_count);
+    for (int k = 0; k < w->suspect_count; k++)
+      test_column(j, w, w->suspects[k], is_screen);
+  }
+  int kept = 0;
+  for (int k = 0; k < w->suspect_count; k++)
+    if (column_p_value(w, w->suspects[k]) < j->level)
+      w->suspects[kept++] = w->suspects[k];
+  w->suspect_count = kept;
 }
 
 /* The omitted column with the least p-value, if that is below the level, or -1. */
 static int strongest_omitted(const job *j, workspace *w, int position) {
-  const int *order = j->evidence->problem.order, column = order[position];
-  int omitted = 0, best = -1;
-  for (int k = 0; k < position; k++) {
-    w->linear[order[k]] = w->square[order[k]] = (tally){0, 0, 0};
-    omitted += !w->is_given[order[k]] && j->is_tested[order[k]];
-  }
-  for (int piece = 0; piece < j->piece_counts[column] && omitted; piece++) {
-    regress(j, w, column, j->pieces[column][piece]);
-    for (int k = 0; k < position; k++)
-      if (!w->is_given[order[k]] && j->is_tested[order[k]])
-        test_column(j, w, order[k]);
-  }
-  double least = j->level, largest = 0;
-  for (int k = 0; k < position; k++) {
-    const tally linear = w->linear[order[k]];
-    const double p = fmin(p_value(linear), p_value(w->square[order[k]]) / SQUARE_SHARE);
+  const ca_table *table = &j->evidence->problem.table;
+  const int *order = j->evidence->problem.order;
+  w->suspect_count = 0;
+  for (int k = 0; k < position; k++)
+    if (!w->is_given[order[k]] && j->is_tested[order[k]])
+      w->suspects[w->suspect_count++] = order[k];
+  test_suspects(j, w, order[position], 1);
+  for (size_t other = 0; other < (size_t)table->columns && w->suspect_count; other++)
+    if (w->is_given[other] && !w->variables[other].order)
+      ca_variable_sort(w->variables + other, table->rows, w->keys,
+                       w->orders + other * (size_t)table->rows);
+  test_suspects(j, w, order[position], 0);
+  int best = -1;
+  double least = 1, largest = 0;
+  for (int k = 0; k < w->suspect_count; k++) {
+    const int other = w->suspects[k];
+    const double p = column_p_value(w, other);
     /* P-values that underflow to zero are told apart by their statistics. */
-    if (p < least || (p == 0 && linear.largest > largest)) {
+    if (p < least || (p == 0 && w->linear[other].largest > largest)) {
       least = p;
-      largest = linear.largest;
-      best = order[k];
+      largest = w->linear[other].largest;
+      best = other;
     }
   }
   return best;
@@ -153,36 +223,79 @@ static double count_omitted(const ca_factorisation *problem, const int *is_teste
   return pairs;
 }
 
+static int search_capacity(const ca_evidence *evidence, const ca_variable *variables) {
+  int widest = 0, total = 0;
+  for (int column = 0; column < evidence->problem.table.columns; column++) {
+    const ca_pillow pillow = evidence->problem.pillows[column];
+    int width = CA_MAX_RESTORED + variables[column].levels;
+    for (int k = 0; k < pillow.size; k++)
+      width += ca_piece_count(variables + pillow.members[k]);
+    widest = width > widest ? width : widest;
+    total += ca_piece_count(variables + column);
+  }
+  return (int)fmin(fmin(widest, total), MAX_WIDTH) + MAX_SHAPES;
+}
+
+/* One row from each of `count` equal stretches. */
+static sample take_subsample(const ca_host *host, const ca_evidence *evidence,
+                             const ca_variable *variables, int count) {
+  const ca_table *table = &evidence->problem.table;
+  const size_t d = (size_t)table->columns, n = (size_t)count;
+  double *values = CA_NEW(host, double, (d + 1) * n), *weights = values + d * n;
+  int *rows = CA_NEW(host, int, n), *orders = CA_NEW(host, int, d *n);
+  ca_keyed *keys = CA_NEW(host, ca_keyed, n);
+  ca_variable *taken = CA_NEW(host, ca_variable, d);
+  for (int i = 0; i < count; i++) {
+    rows[i] = (int)((i + fmod(0.6180339887 * i, 1)) * ((double)table->rows / count));
+    weights[i] = table->weights[rows[i]];
+  }
+  for (size_t column = 0; column < d; column++) {
+    taken[column] = variables[column];
+    taken[column].values = values + column * n;
+    for (size_t i = 0; i < n; i++)
+      values[column * n + i] = variables[column].values[rows[i]];
+    ca_variable_sort(taken + column, count, keys, orders + column * n);
+  }
+  return (sample){count, taken, weights, evidence->effective_rows * ((double)count / table->rows)};
+}
+
 void ca_restore_arrows(const ca_host *host, const ca_evidence *evidence, const int *is_tested,
                        int *restored) {
-  const int rows = evidence->problem.table.rows, d = evidence->problem.table.columns;
+  const ca_table *table = &evidence->problem.table;
+  const int rows = table->rows, d = table->columns;
   for (int k = 0; k < d * CA_MAX_RESTORED; k++)
     restored[k] = -1;
   const double pairs = count_omitted(&evidence->problem, is_tested);
   if (pairs < 1)
     return;
-  job j = {evidence,
-           ca_table_variables(host, evidence, NULL),
-           is_tested,
-           host->alloc((size_t)d, sizeof *j.pieces),
-           CA_NEW(host, int, d),
-           fmin(PAIR_LEVEL, GRAPH_LEVEL / pairs),
-           restored,
-           CA_NEW(host, workspace, host->threads)};
-  int widest = 0, total = 0;
+  job j = {.evidence = evidence,
+           .is_tested = is_tested,
+           .pieces = host->alloc((size_t)d, sizeof *j.pieces),
+           .piece_counts = CA_NEW(host, int, d),
+           .level = fmin(PAIR_LEVEL, GRAPH_LEVEL / pairs),
+           .restored = restored,
+           .workspaces = CA_NEW(host, workspace, host->threads)};
+  ca_variable *variables = CA_NEW(host, ca_variable, d);
   for (int column = 0; column < d; column++) {
-    const ca_pillow pillow = evidence->problem.pillows[column];
-    int width = CA_MAX_RESTORED + (j.variables[column].levels ? j.variables[column].levels : 0);
-    for (int k = 0; k < pillow.size; k++)
-      width += ca_piece_count(j.variables + pillow.members[k]);
-    widest = width > widest ? width : widest;
-    total += ca_piece_count(j.variables + column);
-    j.piece_counts[column] = list_pieces(j.variables + column, rows, j.pieces[column]);
+    variables[column] =
+        ca_variable_describe(rows, ca_column(table, column), evidence->levels[column]);
+    j.piece_counts[column] = list_pieces(variables + column, rows, j.pieces[column]);
   }
-  const int capacity = (int)fmin(fmin(widest, total), MAX_WIDTH) + MAX_SHAPES;
+  j.subsample = take_subsample(host, evidence, variables, rows < SUBSAMPLE ? rows : SUBSAMPLE);
+  const ca_variable *known = rows <= SUBSAMPLE ? j.subsample.variables : variables;
+  const int capacity = search_capacity(evidence, variables);
+  const ca_screen_norms norms = ca_screen_norms_new(host, table, variables);
   for (int worker = 0; worker < host->threads; worker++)
-    j.workspaces[worker] =
-        (workspace){ca_search_new(host, rows, capacity), CA_NEW(host, double, rows),
-                    CA_NEW(host, char, d), CA_NEW(host, tally, d), CA_NEW(host, tally, d)};
+    j.workspaces[worker] = (workspace){
+        .search = ca_search_new(host, rows, capacity),
+        .screen = ca_screen_new(host, norms, d, capacity),
+        .target = CA_NEW(host, double, rows),
+        .is_given = CA_NEW(host, char, d),
+        .linear = CA_NEW(host, tally, d),
+        .square = CA_NEW(host, tally, d),
+        .suspects = CA_NEW(host, int, d),
+        .variables = memcpy(CA_NEW(host, ca_variable, d), known, (size_t)d * sizeof *known),
+        .orders = CA_NEW(host, int, (size_t)d *(size_t)rows),
+        .keys = CA_NEW(host, ca_keyed, rows)};
   ca_run_tasks(host, (size_t)d, restore_task, &j);
 }

@@ -148,16 +148,12 @@ void ca_fitting_predict(ca_fitting *fitting, ca_equations *equations, int start,
               (size_t)predictor->count, out, CA_STRIDE, CA_ADD);
 }
 
-#include "fitting_simd.h"
-#define CA_SIMD_FILE "../node/fitting_simd.h"
-#include "../numeric/simd_wide.h"
-
 void ca_fitting_add_gram(ca_fitting *fitting, ca_equations *equations, int columns,
                          const double *weights) {
   const int rows = equations->rows;
   for (size_t k = 0; k < (size_t)columns; k++)
-    CA_DISPATCH(weigh)
-  (rows, weights, equations->design + CA_STRIDE * k, fitting->weighted + CA_STRIDE * k);
+    ca_times((size_t)rows, weights, 0, 1, equations->design + CA_STRIDE * k,
+             fitting->weighted + CA_STRIDE * k);
   /* The solver reads only the upper triangle, so it is filled a strip at a time. */
   const size_t size = (size_t)equations->ridge.size;
   for (int first = 0; first < columns; first += CA_MAX_LANES) {
@@ -173,7 +169,7 @@ static int as_basis(const ca_fitting *fitting, ca_piece piece, ca_basis *basis) 
   const ca_marginal *m = fitting->inputs.marginals + fitting->pillow.members[piece.variable];
   *basis = (ca_basis){CA_BASIS_ONE, piece.variable, 0, piece.knot};
   if (piece.shape == CA_PIECE_LEVEL)
-    basis->index = ca_count_below(m->levels, m->level_count - 1, piece.knot);
+    basis->index = ca_level_index(m, piece.knot);
   basis->shape = piece.shape == CA_PIECE_PLAIN   ? CA_BASIS_RAW
                  : piece.shape == CA_PIECE_LEVEL ? CA_BASIS_LEVEL
                  : piece.shape == CA_PIECE_STEP  ? CA_BASIS_STEP

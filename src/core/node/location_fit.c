@@ -9,6 +9,9 @@
 #include <string.h>
 
 #define MIN_SPREAD_ROWS 15
+/* Past this many terms, the spread is modelled only with so many rows to each. */
+#define FEW_SPREAD_TERMS 100
+#define ROWS_PER_SPREAD_TERM 4
 #define TAIL 4.0
 /* The gain in log density that Student errors, or a warp, must bring. */
 #define SWITCHING_COST 1.0
@@ -214,6 +217,9 @@ static void fit_spread(location_fit *fit) {
   ca_fitting *fitting = fit->fitting;
   ca_predictor *spread = &fit->model->spread;
   const int count = fitting->subsample;
+  const int terms = ca_spread_terms(fitting->inputs.marginals, fitting->pillow, spread->terms);
+  if (terms > FEW_SPREAD_TERMS && terms * ROWS_PER_SPREAD_TERM > count)
+    return;
   double typical = TINY;
   for (int i = 0; i < count; i++) {
     typical += fitting->weights[i] * fabs(fit->residuals[i]);
@@ -221,7 +227,7 @@ static void fit_spread(location_fit *fit) {
     fitting->by_row.eta[i] = fit->target[i] - fit->residuals[i];
   }
   fit->log_size = log(typical / ca_sum(count, fitting->weights));
-  spread->count = ca_spread_terms(fitting->inputs.marginals, fitting->pillow, spread->terms);
+  spread->count = terms;
   ca_equations_start(&fitting->spread, spread, 1);
   for (int round = 0; round < 2; round++)
     step_spread(fit, count, 3);

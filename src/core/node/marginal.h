@@ -4,6 +4,7 @@
 #define CA_MARGINAL_H
 
 #include "../base/factorisation.h"
+#include "../base/sort.h"
 
 #define CA_MAX_LEVELS 200
 #define CA_MAX_CURVES 8
@@ -41,6 +42,13 @@ typedef struct {
   /* The line through each curve, which the design takes off so that curves add nothing linear. */
   double curve_centre[CA_MAX_CURVES], curve_slope[CA_MAX_CURVES];
 } ca_marginal;
+
+/* The position of the first level that is not below x, or else of the last. Codes are mostly their
+ * own position. */
+static inline int ca_level_index(const ca_marginal *m, double x) {
+  const int guess = x > 0 && x < m->level_count ? (int)x : 0;
+  return m->levels[guess] == x ? guess : ca_count_below(m->levels, m->level_count - 1, x);
+}
 
 #define CA_MARGINAL_SCRATCH 4096
 

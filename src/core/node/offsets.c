@@ -53,7 +53,7 @@ static int find_cells(const ca_inputs *inputs, int is_joint, int first, int *bas
     const int groups = group_count(m);
     const double *x = ca_member_values(inputs, member);
     for (int i = 0; i < inputs->rows && groups; i++)
-      cells[i] += size * ca_count_below(m->levels, groups - 1, x[i]);
+      cells[i] += size * ca_level_index(m, x[i]);
     size *= groups ? groups : 1;
   }
   *base += size;

@@ -14,6 +14,8 @@
 #define FINAL_STEPS 2
 #define CUT_STEPS 20
 #define LOGIT_LIMIT 30.0
+/* With more categories, a cause of a yes-or-no model has terms only for some. */
+#define MANY_LEVELS 24
 
 /* Replaces the response by class numbers, and returns the classes' weights in `sizes`. */
 static void find_classes(ca_fitting *fitting, const double *levels, int level_count,
@@ -246,6 +248,30 @@ static void refine(ca_fitting *fitting, ca_ordinal *model) {
   ca_fit_offsets(fitting, fitting->by_row.target, expect_draws, &e, &model->logit.offsets);
 }
 
+/* The categories in which the rarer class never occurs all tell the same, so they share the
+ * intercept. Each of a wide factor's many rare values then has a small model. */
+static void pool_empty_levels(const ca_fitting *fitting, int rare, ca_predictor *predictor) {
+  char occurs[CA_MAX_LEVELS];
+  int kept = 0, listed = -1;
+  for (int k = 0; k < predictor->count; k++) {
+    const ca_term term = predictor->terms[k];
+    const int column = fitting->pillow.members[term.left.member];
+    const ca_marginal *m = fitting->inputs.marginals + column;
+    const int is_wide = term.left.shape == CA_BASIS_LEVEL && term.right.shape == CA_BASIS_ONE &&
+                        m->level_count > MANY_LEVELS;
+    if (is_wide && listed != column) {
+      memset(occurs, 0, sizeof occurs);
+      for (int i = 0; i < fitting->count; i++)
+        if (fitting->response[i] == rare)
+          occurs[ca_level_index(m, ca_column(fitting->table, column)[fitting->rows[i]])] = 1;
+      listed = column;
+    }
+    if (!is_wide || occurs[term.left.index])
+      predictor->terms[kept++] = term;
+  }
+  predictor->count = kept;
+}
+
 void ca_fit_ordinal(ca_fitting *fitting, const double *levels, int level_count, ca_ordinal *model) {
   double sizes[CA_MAX_LEVELS], subsample_sizes[CA_MAX_LEVELS] = {0};
   ca_predictor *predictor = &model->logit.predictor;
@@ -259,6 +285,8 @@ void ca_fit_ordinal(ca_fitting *fitting, const double *levels, int level_count, 
   }
   predictor->count = ca_mean_terms(fitting->inputs.marginals, fitting->pillow, fitting->doubtful,
                                    fitting->count, fitting->repeats.worth > 0, predictor->terms);
+  if (model->classes == 2)
+    pool_empty_levels(fitting, sizes[1] < sizes[0], predictor);
 
   /* A subsample that has too few rows of some class cannot place its cuts. */
   int subsample = fitting->subsample;

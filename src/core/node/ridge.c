@@ -101,7 +101,7 @@ static void invert_factor(ca_ridge *ridge) {
     ridge->factor[j + j * size] += penalty(ridge, (int)j);
   }
   ca_cholesky(ridge->size, ridge->factor);
-  ca_invert_lower(ridge->size, ridge->factor, ridge->inverse, ridge->rotated);
+  ca_invert_lower(ridge->size, ridge->factor, ridge->inverse);
 }
 
 static void solve_once(ca_ridge *ridge) {
@@ -111,10 +111,11 @@ static void solve_once(ca_ridge *ridge) {
   invert_factor(ridge);
   ca_crossprod(size, 1, size, ridge->inverse, ld, ridge->moment, ld, rotated, ld, CA_OVERWRITE);
   ca_multiply(size, 1, size, ridge->inverse, ld, rotated, ld, ridge->solution, ld, CA_OVERWRITE);
+  /* The factor is spent, and takes the inverse's squares. */
+  ca_times(ld * ld, ridge->inverse, 0, 1, ridge->inverse, ridge->factor);
   memset(ridge->freedom, 0, ld * sizeof *ridge->freedom);
   for (size_t k = 0; k < ld; k++)
-    for (size_t j = 0; j <= k; j++)
-      ridge->freedom[j] += ridge->inverse[k * ld + j] * ridge->inverse[k * ld + j];
+    ca_add_scaled(ld, 1, ridge->factor + k * ld, ridge->freedom);
   for (int k = 0; k < size; k++)
     ridge->freedom[k] = fmax(1 - ridge->freedom[k] * penalty(ridge, k), 0);
   const double left = fmax(ridge->total - ca_dot(ld, rotated, rotated), 1e-12 * ridge->total);

@@ -20,7 +20,7 @@ typedef struct {
   double inclusion, slab;
   /* The solution, each unknown's share of a degree of freedom, and the noise variance. */
   double *solution, *freedom, noise;
-  /* The penalised equations' lower Cholesky factor, its inverse row by row, and that times X'Wz. */
+  /* Room for the penalised equations' Cholesky factor; its inverse by row, and that times X'Wz. */
   double *factor, *inverse, *rotated;
 } ca_ridge;
 

@@ -20,9 +20,8 @@
 
 static const ca_piece one = {CA_PIECE_ONE, 0, 0};
 
-ca_variable ca_variable_new(int rows, const double *values, int levels, ca_keyed *scratch,
-                            int *order) {
-  ca_variable v = {values, NULL, levels > 2 ? levels : 0, ca_sum(rows, values) / rows, 1};
+ca_variable ca_variable_describe(int rows, const double *values, int levels) {
+  ca_variable v = {values, NULL, levels > 2 ? levels : 0, 0, ca_sum(rows, values) / rows, 1};
   double squares = 0, low = INFINITY, high = -INFINITY;
   for (int i = 0; i < rows; i++) {
     squares += (values[i] - v.centre) * (values[i] - v.centre);
@@ -30,17 +29,26 @@ ca_variable ca_variable_new(int rows, const double *values, int levels, ca_keyed
     high = values[i] > high ? values[i] : high;
   }
   v.precision = low < high ? 1 / sqrt(squares / rows) : 0;
-  int has_middle = 0;
-  for (int i = 0; i < rows && !has_middle && !v.levels; i++)
-    has_middle = values[i] > low && values[i] < high;
-  if (!has_middle)
-    return v;
+  for (int i = 0; i < rows && !v.has_middle && !v.levels; i++)
+    v.has_middle = values[i] > low && values[i] < high;
+  return v;
+}
+
+void ca_variable_sort(ca_variable *v, int rows, ca_keyed *scratch, int *order) {
+  if (!v->has_middle)
+    return;
   for (int i = 0; i < rows; i++)
-    scratch[i] = (ca_keyed){values[i], i};
+    scratch[i] = (ca_keyed){v->values[i], i};
   ca_sort_keyed(scratch, rows);
   for (int i = 0; i < rows; i++)
     order[i] = scratch[i].index;
-  v.order = order;
+  v->order = order;
+}
+
+ca_variable ca_variable_new(int rows, const double *values, int levels, ca_keyed *scratch,
+                            int *order) {
+  ca_variable v = ca_variable_describe(rows, values, levels);
+  ca_variable_sort(&v, rows, scratch, order);
   return v;
 }
 
@@ -48,8 +56,7 @@ static void multiply_by(const ca_variable *v, ca_piece piece, int rows, double *
   const double *x = v->values, centre = v->centre, precision = v->precision, knot = piece.knot;
   const int powers = piece.shape == CA_PIECE_SQUARE ? 2 : piece.shape == CA_PIECE_PLAIN;
   for (int power = 0; power < powers; power++)
-    for (int i = 0; i < rows; i++)
-      out[i] *= (x[i] - centre) * precision;
+    ca_times((size_t)rows, x, centre, precision, out, out);
   for (int i = 0; i < rows && piece.shape == CA_PIECE_LEVEL; i++)
     out[i] *= x[i] == knot;
   for (int i = 0; i < rows && piece.shape == CA_PIECE_STEP; i++)
@@ -90,21 +97,25 @@ static double *load_candidate(const ca_search *s, ca_feature feature) {
   return column;
 }
 
-/* The square of what the basis leaves of the candidate, or zero if that is only rounding error. */
-static double new_square(const ca_search *s) {
+/* The square of what the basis explains of the candidate. */
+static double explain(const ca_search *s) {
   const size_t rows = (size_t)s->rows, size = (size_t)s->size;
-  const double *column = candidate(s), square = ca_dot(rows, column, column);
-  ca_crossprod(s->size, 1, s->rows, s->basis, rows, column, rows, s->loadings, size, CA_OVERWRITE);
-  const double left = square - ca_dot(size, s->loadings, s->loadings);
-  return left > MIN_NEW_SHARE * square ? left : 0;
+  ca_crossprod(s->size, 1, s->rows, s->basis, rows, candidate(s), rows, s->loadings, size,
+               CA_OVERWRITE);
+  return ca_dot(size, s->loadings, s->loadings);
+}
+
+/* Whether the basis leaves more than rounding error of a column. */
+static int is_new(double square, double explained) {
+  return square - explained > MIN_NEW_SHARE * square;
 }
 
 /* Makes the candidate a unit vector outside the basis, if it has such a part. */
 static int orthogonalise(const ca_search *s) {
   const size_t rows = (size_t)s->rows;
-  if (s->size == s->capacity || new_square(s) == 0)
-    return 0;
   double *column = candidate(s);
+  if (s->size == s->capacity || !is_new(ca_dot(rows, column, column), explain(s)))
+    return 0;
   for (size_t k = 0; k < (size_t)s->size; k++)
     ca_add_scaled(rows, -s->loadings[k], s->basis + k * rows, column);
   ca_rescale(rows, 1 / sqrt(ca_dot(rows, column, column)), 0, column, column);
@@ -146,6 +157,11 @@ void ca_search_add(ca_search *s, const double *column) {
   accept_candidate(s);
 }
 
+void ca_search_add_feature(ca_search *s, ca_feature feature) {
+  load_candidate(s, feature);
+  accept_candidate(s);
+}
+
 /* Keeps the piece's standardised values, for screening its products. */
 static void list_piece(ca_search *s, ca_piece piece) {
   if (s->piece_count == CA_MAX_PIECES || s->piece_count + 1 >= s->capacity)
@@ -168,8 +184,7 @@ void ca_search_offer(ca_search *s, int variable) {
   const ca_variable *v = s->variables + variable;
   for (int k = 0; k < (v->levels ? v->levels : 1); k++) {
     const ca_piece piece = {v->levels ? CA_PIECE_LEVEL : CA_PIECE_PLAIN, variable, k};
-    load_candidate(s, (ca_feature){piece, one});
-    accept_candidate(s);
+    ca_search_add_feature(s, (ca_feature){piece, one});
     list_piece(s, piece);
   }
   if (v->order && s->offered_count < CA_MAX_PIECES)
@@ -222,15 +237,21 @@ typedef struct {
   double surplus, price;
 } contest;
 
-/* The chi-squared of the likelihood ratio. It leaves the feature as the candidate. */
+double ca_search_chi_squared(const ca_search *s, double fit, double square, double explained,
+                             double before) {
+  if (!is_new(square, explained) || before < MIN_NEW_SHARE * MIN_NEW_SHARE)
+    return 0;
+  const double left = 1 - fit * fit / ((square - explained) * before);
+  const double freedom = s->effective_rows - s->size - 1.5;
+  return freedom > 0 ? -freedom * log(left > 1e-12 ? left : 1e-12) : 0;
+}
+
+/* It leaves the feature as the candidate. */
 static double plain_statistic(const ca_search *s, ca_feature feature) {
   const size_t rows = (size_t)s->rows;
-  const double fit = ca_dot(rows, load_candidate(s, feature), s->residual), square = new_square(s);
-  const double before = ca_dot(rows, s->residual, s->residual);
-  if (square == 0 || before < MIN_NEW_SHARE * MIN_NEW_SHARE)
-    return 0;
-  const double left = fmax(1 - fit * fit / (square * before), 1e-12);
-  return -fmax(s->effective_rows - s->size - 1.5, 0) * log(left);
+  const double *column = load_candidate(s, feature);
+  return ca_search_chi_squared(s, ca_dot(rows, column, s->residual), ca_dot(rows, column, column),
+                               explain(s), ca_dot(rows, s->residual, s->residual));
 }
 
 /* Enters a feature that was the best of so many `tries`. */
@@ -257,8 +278,8 @@ static void enter_product(const ca_search *s, contest *best) {
   double *pulled = candidate(s), scores[CA_MAX_PIECES], top = 0, pairs = 0;
   ca_feature chosen = {one, one};
   for (int a = 1; a < s->piece_count; a++) {
-    for (size_t i = 0; i < rows; i++)
-      pulled[i] = s->roots[i] * s->residual[i] * s->piece_values[rows * a + i];
+    ca_times(rows, s->roots, 0, 1, s->residual, pulled);
+    ca_times(rows, s->piece_values + rows * a, 0, 1, pulled, pulled);
     ca_crossprod(a, 1, s->rows, s->piece_values, rows, pulled, rows, scores, CA_MAX_PIECES,
                  CA_OVERWRITE);
     for (int b = 0; b < a; b++) {

@@ -8,15 +8,21 @@
 
 typedef struct {
   const double *values;
-  /* The rows by rising value; NULL for categories, and for fewer than three values. */
+  /* The rows by rising value, once they are sorted and if the variable `has_middle`. */
   const int *order;
   /* The number of categories, if there are more than two. Their values are codes from zero. */
   int levels;
+  /* Whether it has an order and at least three values. */
+  int has_middle;
   /* (value - centre) * precision has mean 0 and variance 1. */
   double centre, precision;
 } ca_variable;
 
-/* `order` has room for the rows, and `scratch` too. `levels` is zero for a column with an order. */
+/* `levels` is zero for a column with an order. */
+ca_variable ca_variable_describe(int rows, const double *values, int levels);
+/* `order` has room for the rows, and `scratch` too. */
+void ca_variable_sort(ca_variable *variable, int rows, ca_keyed *scratch, int *order);
+/* Does both. */
 ca_variable ca_variable_new(int rows, const double *values, int levels, ca_keyed *scratch,
                             int *order);
 
@@ -68,10 +74,15 @@ ca_search ca_search_new(const ca_host *host, int rows, int capacity);
 /* Starts a regression of `target` on an intercept. */
 void ca_search_start(ca_search *search, int rows, const ca_variable *variables,
                      const double *target, const double *weights, double effective_rows);
-/* Each adds to the regression, as far as there is room: a column; or a variable's linear terms,
- * with leave to give it other shapes and to multiply it. */
+/* Each adds to the regression, as far as there is room: a column; a feature; or a variable's linear
+ * terms, with leave to give it other shapes and to multiply it. */
 void ca_search_add(ca_search *search, const double *column);
+void ca_search_add_feature(ca_search *search, ca_feature feature);
 void ca_search_offer(ca_search *search, int variable);
+/* The likelihood ratio's chi-squared for a column, from its product with the residual, its square,
+ * the part of that in the basis, and the residual's square. */
+double ca_search_chi_squared(const ca_search *search, double fit, double square, double explained,
+                             double before);
 /* The chi-squared for adding a feature: the lesser of the plain and the sandwich one. */
 double ca_search_statistic(const ca_search *search, ca_feature feature);
 /* Adds the best feature and returns 1, if its chi-squared passes the price of having searched for

@@ -8,31 +8,59 @@
 /* A pivot keeps at least this share of its diagonal entry. */
 #define LEAST_PIVOT 1e-12
 
+/* Columns are taken this many at a time, so that most of the work is in matrix products. */
+#define BLOCK 8
+#define STRIP 32
+
+/* Takes columns `from` to `first` - 1 of the factor off the `count` columns that start at `first`,
+ * whose unused tops briefly hold minus the factor's rows. */
+static void eliminate(int n, double *matrix, int from, int first, int count) {
+  const size_t ld = (size_t)n;
+  double *block = matrix + first * ld;
+  for (int j = 0; j < count; j++)
+    for (int k = from; k < first; k++)
+      block[k + j * ld] = -matrix[first + j + k * ld];
+  ca_multiply(n - first, count, first - from, matrix + first + from * ld, ld, block + from, ld,
+              block + first, ld, CA_ADD);
+}
+
 void ca_cholesky(int n, double *matrix) {
   const size_t ld = (size_t)n;
-  for (int j = 0; j < n; j++) {
-    double *column = matrix + j * ld;
-    const double least = LEAST_PIVOT * column[j] + 1e-100;
-    /* The unused top of the column briefly holds minus the factor's row. */
-    for (int k = 0; k < j; k++)
-      column[k] = -matrix[j + k * ld];
-    ca_multiply(n - j, 1, j, matrix + j, ld, column, ld, column + j, ld, CA_ADD);
-    memset(column, 0, (size_t)j * sizeof *column);
-    column[j] = column[j] < least ? least : column[j];
-    ca_rescale(ld - j, 1 / sqrt(column[j]), 0, column + j, column + j);
+  for (int first = 0; first < n; first += BLOCK) {
+    const int count = n - first < BLOCK ? n - first : BLOCK;
+    double least[BLOCK];
+    for (int j = 0; j < count; j++)
+      least[j] = LEAST_PIVOT * matrix[(first + j) * (ld + 1)] + 1e-100;
+    if (first > 0)
+      eliminate(n, matrix, 0, first, count);
+    for (int j = first; j < first + count; j++) {
+      double *column = matrix + j * ld;
+      eliminate(n, matrix, first, j, 1);
+      memset(column, 0, (size_t)j * sizeof *column);
+      column[j] = column[j] < least[j - first] ? least[j - first] : column[j];
+      ca_rescale(ld - j, 1 / sqrt(column[j]), 0, column + j, column + j);
+    }
   }
 }
 
 /* With M the inverse so far and l the factor's next row, the inverse's is (-l'M, 1) / pivot. */
-void ca_invert_lower(int n, const double *lower, double *rows, double *scratch) {
+void ca_invert_lower(int n, const double *lower, double *rows) {
   const size_t ld = (size_t)n;
   memset(rows, 0, ld * ld * sizeof *rows);
-  for (int k = 0; k < n; k++) {
-    const double scale = 1 / lower[k + k * ld];
-    for (int j = 0; j < k; j++)
-      scratch[j] = -scale * lower[k + j * ld];
-    ca_multiply(k, 1, k, rows, ld, scratch, ld, rows + k * ld, ld, CA_OVERWRITE);
-    rows[k + k * ld] = scale;
+  for (int first = 0; first < n; first += BLOCK) {
+    const int count = n - first < BLOCK ? n - first : BLOCK;
+    /* By strips, which skip most of the inverse's zeros. */
+    for (int i = 0; i < first; i += STRIP)
+      ca_tcrossprod(first - i < STRIP ? first - i : STRIP, count, first - i, rows + i * (ld + 1),
+                    ld, lower + first + i * ld, ld, rows + i + first * ld, ld, CA_OVERWRITE);
+    for (int k = first; k < first + count; k++) {
+      double *row = rows + k * ld;
+      const int length = first + count;
+      ca_tcrossprod(length, 1, k - first, rows + first * ld, ld, lower + k + first * ld, ld, row,
+                    ld, CA_ADD);
+      row[k] = -1;
+      ca_rescale((size_t)length, -1 / lower[k * (ld + 1)], 0, row, row);
+    }
   }
 }
 

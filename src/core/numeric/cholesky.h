@@ -7,7 +7,7 @@
  * the lower triangle. A pivot that rounding would make zero or negative is raised a little. */
 void ca_cholesky(int n, double *matrix);
 /* Writes the inverse of L row by row, so that each column of `rows` is one of its rows. */
-void ca_invert_lower(int n, const double *lower, double *rows, double *scratch);
+void ca_invert_lower(int n, const double *lower, double *rows);
 /* Overwrites x with the solution of L z = x. */
 void ca_solve_lower(int n, const double *lower, double *x);
 /* Overwrites x with the solution of L' z = x. */

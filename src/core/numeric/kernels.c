@@ -48,6 +48,11 @@ void ca_rescale(size_t count, double scale, double shift, const double *x, doubl
   CA_DISPATCH(rescale)(count, scale, shift, x, y);
 }
 
+void ca_times(size_t count, const double *x, double centre, double scale, const double *y,
+              double *z) {
+  CA_DISPATCH(times)(count, x, centre, scale, y, z);
+}
+
 int ca_all_within(size_t count, const double *x, double lowest, double highest) {
   return CA_DISPATCH(all_within)(count, x, lowest, highest);
 }

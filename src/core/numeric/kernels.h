@@ -25,6 +25,9 @@ double ca_dot(size_t count, const double *x, const double *y);
 void ca_add_scaled(size_t count, double scale, const double *x, double *y);
 /* y = scale * x + shift. */
 void ca_rescale(size_t count, double scale, double shift, const double *x, double *y);
+/* z = (x - centre) * scale * y. */
+void ca_times(size_t count, const double *x, double centre, double scale, const double *y,
+              double *z);
 /* Whether every value lies from `lowest` to `highest`, which NaN does not. */
 int ca_all_within(size_t count, const double *x, double lowest, double highest);
 /* Gives 0 below -708 and infinity above 709. */

@@ -43,6 +43,26 @@ CA_INLINE void CA_AT_WIDTH(product_strip)(const product *p, ca_write_mode mode, 
     CA_AT_WIDTH(product_tile)(p, mode, row, column, vectors, 1);
 }
 
+/* The last `count` rows, as the end of a vector that overlaps the rows before them. */
+CA_KERNEL void CA_AT_WIDTH(product_tail)(const product *p, int count) {
+  double sums[4 * CA_LANES];
+  product tail = *p;
+  tail.a += p->m - CA_LANES;
+  tail.c = sums;
+  tail.ldc = CA_LANES;
+  for (int column = 0; column < p->n; column += 4, tail.b += 4 * p->b_across) {
+    tail.n = p->n - column < 4 ? p->n - column : 4;
+    CA_AT_WIDTH(product_strip)(&tail, CA_OVERWRITE, 0, 1);
+    for (int j = 0; j < tail.n; j++) {
+      double *end = p->c + p->m + (size_t)(column + j) * p->ldc;
+      for (int i = 1; i <= count; i++) {
+        const double sum = sums[(j + 1) * CA_LANES - i] + (p->mode == CA_ADD ? end[-i] : 0);
+        end[-i] = p->mode == CA_RECTIFY && sum < 0 ? 0 : sum;
+      }
+    }
+  }
+}
+
 CA_INLINE void CA_AT_WIDTH(multiply_in_mode)(const product *given, ca_write_mode mode) {
   const product p = *given;
   int row = 0;
@@ -50,6 +70,10 @@ CA_INLINE void CA_AT_WIDTH(multiply_in_mode)(const product *given, ca_write_mode
     CA_AT_WIDTH(product_strip)(&p, mode, row, 4);
   for (; row + CA_LANES <= p.m; row += CA_LANES)
     CA_AT_WIDTH(product_strip)(&p, mode, row, 1);
+  if (row > 0 && row < p.m) {
+    CA_AT_WIDTH(product_tail)(&p, p.m - row);
+    return;
+  }
   for (; row < p.m; row++)
     for (size_t j = 0; j < (size_t)p.n; j++) {
       double sum = mode == CA_ADD ? p.c[row + j * p.ldc] : 0;
@@ -135,7 +159,10 @@ CA_KERNEL void CA_AT_WIDTH(crossprod)(const product *given) {
     CA_AT_WIDTH(point_at)(p.a, p.lda, row, p.m, CA_LANES, many);
     for (int column = 0; column < p.n; column += wide) {
       CA_AT_WIDTH(point_at)(p.b, p.b_across, column, p.n, wide, few);
-      CA_AT_WIDTH(dot_tile)(p.k, many, few, wide, dots);
+      if (column + 1 < p.n)
+        CA_AT_WIDTH(dot_tile)(p.k, many, few, wide, dots);
+      else
+        CA_AT_WIDTH(dot_tile)(p.k, many, few, 1, dots);
       for (int j = 0; j < wide && column + j < p.n; j++) {
         double *c = p.c + row + (size_t)(column + j) * p.ldc;
         ca_store(c, p.mode == CA_ADD ? ca_load(c) + dots[j] : dots[j]);
@@ -184,6 +211,15 @@ CA_KERNEL void CA_AT_WIDTH(rescale)(size_t count, double scale, double shift, co
                                     double *y) {
   for (size_t i = 0; i < count; i += CA_LANES)
     ca_store_some(y + i, count - i, ca_load_some(x + i, count - i, 0) * scale + shift);
+}
+
+CA_KERNEL void CA_AT_WIDTH(times)(size_t count, const double *x, double centre, double scale,
+                                  const double *y, double *z) {
+  size_t i = 0;
+  for (; i + CA_LANES <= count; i += CA_LANES)
+    ca_store(z + i, (ca_load(x + i) - centre) * scale * ca_load(y + i));
+  for (; i < count; i++)
+    z[i] = (x[i] - centre) * scale * y[i];
 }
 
 CA_KERNEL int CA_AT_WIDTH(all_within)(size_t count, const double *x, double lowest,
