@@ -12,9 +12,12 @@
 #define CHOOSY_ATTEMPTS 6
 /* A value that breaks a constraint is drawn again this often, before its whole row is. */
 #define REDRAWS 8
+/* More rows than this have too little chance correlation to be worth balancing. */
+#define MAX_BALANCED 8192
 
 typedef struct {
   ca_chunk chunk;
+  ca_layout layout;
   double *redrawn;
   /* By row of the chunk. */
   char *is_valid, *is_plausible, *is_broken;
@@ -76,7 +79,8 @@ static int draw_column(const job *j, ca_rng *rng, workspace *w, int column, size
   const ca_marginal *m = j->model->marginals + column;
   const ca_node *node = j->model->nodes + column;
   double *out = w->chunk.columns[column];
-  ca_draw_node(rng, &w->chunk, m, node, j->decks + column, first, out, w->is_plausible);
+  ca_dealer dealer = {rng, &w->layout, j->decks + column, first};
+  ca_draw_node(&dealer, &w->chunk, m, node, out, w->is_plausible);
   for (int round = 0; j->is_constrained[column] && mend_column(j->model, w, column, rows);
        round++) {
     if (round == REDRAWS) {
@@ -84,12 +88,20 @@ static int draw_column(const job *j, ca_rng *rng, workspace *w, int column, size
         w->is_valid[i] = (char)(w->is_valid[i] && !w->is_broken[i]);
       return 0;
     }
-    ca_draw_node(rng, &w->chunk, m, node, j->decks + column, (size_t)ca_rng_below(rng, INT_MAX),
-                 w->redrawn, w->is_plausible);
+    dealer.first = (size_t)ca_rng_below(rng, INT_MAX);
+    ca_draw_node(&dealer, &w->chunk, m, node, w->redrawn, w->is_plausible);
     for (int i = 0; i < rows; i++)
       out[i] = w->is_broken[i] ? w->redrawn[i] : out[i];
   }
   return 1;
+}
+
+static void start_chunk(const job *j, workspace *w, int rows) {
+  ca_inputs_reset(&w->chunk.inputs, rows);
+  memset(w->is_valid, 1, (size_t)rows);
+  memset(w->is_plausible, 1, (size_t)rows);
+  memset(w->is_drawn, 0, (size_t)j->model->columns);
+  ca_layout_start(&w->layout, rows, j->size <= MAX_BALANCED);
 }
 
 /* Returns a column whose rule some row fails, or -1. */
@@ -97,10 +109,7 @@ static int draw_chunk(const job *j, ca_rng *rng, workspace *w, size_t first, int
                       int is_choosy) {
   const ca_model *model = j->model;
   int failed = -1;
-  ca_inputs_reset(&w->chunk.inputs, rows);
-  memset(w->is_valid, 1, (size_t)rows);
-  memset(w->is_plausible, 1, (size_t)rows);
-  memset(w->is_drawn, 0, (size_t)model->columns);
+  start_chunk(j, w, rows);
   for (int position = 0; position < model->columns; position++) {
     const int column = model->order[position];
     const ca_rule *rule = model->rules[column];
@@ -151,6 +160,7 @@ static void block_task(void *context, size_t block, int worker) {
 
 static workspace new_workspace(const ca_host *host, const ca_model *model) {
   return (workspace){.chunk = ca_chunk_new(host, model->marginals, model->columns),
+                     .layout = ca_layout_new(host, CA_CHUNK),
                      .redrawn = CA_NEW(host, double, CA_STRIDE),
                      .is_valid = CA_NEW(host, char, CA_CHUNK),
                      .is_plausible = CA_NEW(host, char, CA_CHUNK),
@@ -202,10 +212,7 @@ static void redraw_task(void *context, size_t block, int worker) {
   const int rows = ca_chunk_rows((int)first, r->job.size), column = r->request->column;
   const size_t bytes = (size_t)rows * sizeof(double);
   ca_rng rng = ca_rng_stream(r->job.seed, block + 1);
-  ca_inputs_reset(&w->chunk.inputs, rows);
-  memset(w->is_valid, 1, (size_t)rows);
-  memset(w->is_plausible, 1, (size_t)rows);
-  memset(w->is_drawn, 0, (size_t)model->columns);
+  start_chunk(&r->job, w, rows);
   for (const int *earlier = model->order; *earlier != column; earlier++) {
     w->is_drawn[*earlier] = 1;
     memcpy(w->chunk.columns[*earlier], r->request->given[*earlier] + first, bytes);

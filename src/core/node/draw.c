@@ -35,17 +35,8 @@ ca_deck ca_deck_new(const ca_host *host, const ca_node *node, int size, ca_rng *
   return deck;
 }
 
-/* Puts `value` at a random place among the first i + 1, so that the array fills in random order. */
-static inline void deal(ca_rng *rng, double *out, int i, double value) {
-  const int place = ca_rng_below(rng, i + 1);
-  out[i] = value;
-  out[i] = out[place];
-  out[place] = value;
-}
-
-/* A leaf's donors are taken in turn, so that all are used equally often, and then shuffled. */
-static void deal_donors(ca_rng *rng, const ca_deck *deck, int leaf, size_t first, int rows,
-                        double *out) {
+/* A leaf's donors are taken in turn, so that all are used equally often. */
+static void take_donors(const ca_deck *deck, int leaf, size_t first, int rows, double *out) {
   const int count = deck->starts[leaf + 1] - deck->starts[leaf];
   if (count == 0) {
     memset(out, 0, (size_t)rows * sizeof *out);
@@ -55,33 +46,36 @@ static void deal_donors(ca_rng *rng, const ca_deck *deck, int leaf, size_t first
   const double share = (double)count / deck->starts[CA_MAX_LEAVES];
   int donor = (int)((size_t)(share * (double)(first + (size_t)deck->first)) % (size_t)count);
   for (int i = 0; i < rows; i++) {
-    deal(rng, out, i, values[donor]);
+    out[i] = values[donor];
     donor = donor + 1 < count ? donor + 1 : 0;
   }
 }
 
-static void deal_residuals(ca_rng *rng, ca_chunk *chunk, const ca_deck *deck, int splits,
-                           size_t first) {
-  const int rows = chunk->inputs.rows;
-  if (splits == 0)
-    deal_donors(rng, deck, 0, first, rows, chunk->noise);
-  for (int leaf = 0; splits > 0 && leaf <= splits; leaf++) {
-    int count = 0;
-    for (int i = 0; i < rows; i++)
-      count += chunk->leaves[i] == leaf;
-    deal_donors(rng, deck, leaf, first, count, chunk->spare);
-    for (int i = 0; i < rows; i++)
-      if (chunk->leaves[i] == leaf)
-        chunk->noise[i] = chunk->spare[--count];
+/* Each row gets a donor from its own leaf. */
+static void deal_donors(const ca_dealer *dealer, ca_chunk *chunk, int splits, double *out) {
+  const int rows = chunk->inputs.rows, *order = ca_layout_next(dealer->layout, dealer->rng);
+  int counts[CA_MAX_LEAVES] = {splits ? 0 : rows};
+  double *next[CA_MAX_LEAVES] = {chunk->spare};
+  for (int i = 0; i < rows && splits; i++)
+    counts[chunk->leaves[i]]++;
+  for (int leaf = 0; leaf <= splits; leaf++) {
+    if (leaf > 0)
+      next[leaf] = next[leaf - 1] + counts[leaf - 1];
+    take_donors(dealer->deck, leaf, dealer->first, counts[leaf], next[leaf]);
+    if (dealer->layout->side)
+      ca_sort(next[leaf], counts[leaf]);
   }
+  for (int k = 0; k < rows; k++)
+    out[order[k]] = splits ? *next[chunk->leaves[order[k]]]++ : chunk->spare[k];
 }
 
 /* Logistic errors come one from each of as many equal strata as there are rows. */
-static void draw_ordinal(ca_rng *rng, ca_chunk *chunk, const ca_ordinal *model, double *out) {
-  const int rows = chunk->inputs.rows;
-  const double start = 1e-9 + (1 - 2e-9) * ca_rng_uniform(rng);
-  for (int i = 0; i < rows; i++)
-    deal(rng, chunk->noise, i, (start + i) / (rows - start - i));
+static void draw_ordinal(const ca_dealer *dealer, ca_chunk *chunk, const ca_ordinal *model,
+                         double *out) {
+  const int rows = chunk->inputs.rows, *order = ca_layout_next(dealer->layout, dealer->rng);
+  const double start = 1e-9 + (1 - 2e-9) * ca_rng_uniform(dealer->rng);
+  for (int k = 0; k < rows; k++)
+    chunk->noise[order[k]] = (start + k) / (rows - start - k);
   ca_log((size_t)rows, chunk->noise, chunk->noise);
   ca_evaluate(chunk, &model->logit);
   ca_add_offsets(&chunk->inputs, &model->logit.offsets, chunk->eta);
@@ -100,8 +94,8 @@ void ca_keep_possible(const ca_marginal *m, const ca_node *node, double least, d
   }
 }
 
-static void draw_location(ca_rng *rng, ca_chunk *chunk, const ca_marginal *m, const ca_node *node,
-                          const ca_deck *deck, size_t first, double *out, char *is_plausible) {
+static void draw_location(const ca_dealer *dealer, ca_chunk *chunk, const ca_marginal *m,
+                          const ca_node *node, double *out, char *is_plausible) {
   const ca_location *model = &node->location;
   const int rows = chunk->inputs.rows;
   const double *eta = chunk->eta;
@@ -110,33 +104,33 @@ static void draw_location(ca_rng *rng, ca_chunk *chunk, const ca_marginal *m, co
     is_plausible[i] =
         (char)(is_plausible[i] & (eta[i] >= model->lowest) & (eta[i] <= model->highest));
   ca_add_offsets(&chunk->inputs, &model->mean.offsets, chunk->eta);
-  deal_residuals(rng, chunk, deck, model->mean.partition.count, first);
+  deal_donors(dealer, chunk, model->mean.partition.count, chunk->noise);
   for (int i = 0; i < rows; i++)
     out[i] = eta[i] + chunk->scale[i] * chunk->noise[i];
   ca_from_model_scale(m, model, rows, out);
   ca_keep_possible(m, node, m->min, m->max, rows, out);
 }
 
-void ca_draw_node(ca_rng *rng, ca_chunk *chunk, const ca_marginal *marginal, const ca_node *node,
-                  const ca_deck *deck, size_t first, double *out, char *is_plausible) {
+void ca_draw_node(const ca_dealer *dealer, ca_chunk *chunk, const ca_marginal *marginal,
+                  const ca_node *node, double *out, char *is_plausible) {
   const int rows = chunk->inputs.rows;
   if (node->pillow.size == 0) {
-    deal_donors(rng, deck, 0, first, rows, out);
+    deal_donors(dealer, chunk, 0, out);
     ca_fill_skipped(chunk, node, out);
     return;
   }
   ca_focus(chunk, node);
   if (node->family == CA_FAMILY_ORDINAL)
-    draw_ordinal(rng, chunk, &node->ordinal, out);
+    draw_ordinal(dealer, chunk, &node->ordinal, out);
   if (node->family == CA_FAMILY_LOCATION)
-    draw_location(rng, chunk, marginal, node, deck, first, out, is_plausible);
+    draw_location(dealer, chunk, marginal, node, out, is_plausible);
   for (int i = 0; i < rows && node->family == CA_FAMILY_CATEGORICAL; i++)
     out[i] = node->hurdle_values[node->hurdle_count];
   /* Last hurdle first, so that an earlier one has the last word. */
   for (int k = node->hurdle_count - 1; k >= 0; k--) {
     if (node->hurdles[k].classes == 0)
       continue;
-    draw_ordinal(rng, chunk, node->hurdles + k, chunk->spare);
+    draw_ordinal(dealer, chunk, node->hurdles + k, chunk->spare);
     for (int i = 0; i < rows; i++)
       out[i] = chunk->spare[i] > 0 ? node->hurdle_values[k] : out[i];
   }

@@ -2,7 +2,7 @@
 #ifndef CA_DRAW_H
 #define CA_DRAW_H
 
-#include "../base/rng.h"
+#include "layout.h"
 #include "node.h"
 
 /* A node's donors with equal weights, and where the first draw starts among them. */
@@ -14,10 +14,18 @@ typedef struct {
 /* Weighted donors are repeated in proportion, in a deck as long as the `size` draws it serves. */
 ca_deck ca_deck_new(const ca_host *host, const ca_node *node, int size, ca_rng *rng);
 
-/* Writes a draw for each row of the chunk, the first of which is draw number `first`. Clears the
- * flag of each row whose mean is so far out of range that clamping would distort it. */
-void ca_draw_node(ca_rng *rng, ca_chunk *chunk, const ca_marginal *marginal, const ca_node *node,
-                  const ca_deck *deck, size_t first, double *out, char *is_plausible);
+typedef struct {
+  ca_rng *rng;
+  ca_layout *layout;
+  const ca_deck *deck;
+  /* The number of the chunk's first draw. */
+  size_t first;
+} ca_dealer;
+
+/* Writes a draw for each row of the chunk. Clears the flag of each row whose mean is so far out of
+ * range that clamping would distort it. */
+void ca_draw_node(const ca_dealer *dealer, ca_chunk *chunk, const ca_marginal *marginal,
+                  const ca_node *node, double *out, char *is_plausible);
 
 /* Keeps a numeric node's values within these limits, and whole or on its grid where it has one. */
 void ca_keep_possible(const ca_marginal *marginal, const ca_node *node, double least, double most,
