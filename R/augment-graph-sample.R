@@ -38,8 +38,9 @@ sample_models <- function(table, graphs, models, settings, call) {
   )
 }
 
+# Draws are balanced, so more would gain little, and every later fit would pay for them.
 default_size <- function(n) {
-  min(max(10 * n, 4000), 1e5)
+  min(max(ceiling(2.5 * n), 1000), 1e5)
 }
 
 # For each column, the descriptions that differ between the models.

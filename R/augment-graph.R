@@ -25,8 +25,8 @@
 #' @param graph Anything that [as_admg()] reads, or a [causal_model]; or a list of either, whose
 #'   rows are pooled with equal weight. Ties in a graph's order follow the columns of `data`.
 #' @param method A string: `"sample"` or `"tree"`.
-#' @param size A whole number: how many synthetic rows `"sample"` draws. The default is ten for
-#'   each real row, but at least 4,000 and at most 100,000.
+#' @param size A whole number: how many synthetic rows `"sample"` draws. The default is 2.5 for
+#'   each real row, but at least 1,000 and at most 100,000.
 #' @param lambda A number from 0 to 1: the synthetic rows' share of the weight. For `"tree"` the
 #'   default is 0.5. For `"sample"` it is `250 / (n + 200)`, at most 0.75, and less where the
 #'   synthetic rows blur the real ones' structure. It is also how far [fit_augmented()] moves a

@@ -44,7 +44,8 @@
 #' | `estimatr::lm_robust`, `iv_robust`, `aov` | None. | none, sealed |
 #' | `quantreg::rq`, `survey::svyglm`, `MASS::rlm` | None. | none, sealed |
 #' | `rpart::rpart`, `gbm::gbm` | Node sizes are scaled by N/m. | none |
-#' | `ranger::ranger`, `randomForest::randomForest` | Each tree draws m rows. | none |
+#' | `randomForest::randomForest` | Each tree draws m rows. | none |
+#' | `ranger::ranger` | The same, with numbers merged into m/4 bins, or at least 64. | none |
 #' | `earth::earth` | A resample; its penalty and spans count m rows. | none, sealed |
 #' | `glmnet::glmnet` | Takes a formula, and `predict()` a data frame. | none |
 #' | `xgboost::xgboost`, `xgb.train` | The same. `nrounds` is 100 unless given. | none |

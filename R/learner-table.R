@@ -120,7 +120,7 @@ package_adapters <- function(package) {
     ),
     rpart = list(rpart = predictor(adjust = adjust_rpart, finish = finish_rpart)),
     ranger = list(ranger = predictor(
-      weights = "case.weights", fit = fit_forest, adjust = adjust_ranger, finish = finish_forest
+      weights = "case.weights", fit = fit_ranger, adjust = adjust_ranger, finish = finish_forest
     )),
     randomForest = list(randomForest = predictor(
       fit = fit_random_forest, adjust = adjust_random_forest, finish = finish_forest

@@ -38,6 +38,27 @@ fit_forest <- function(adapter, job) {
   call_learner(adapter, job, list(x = x, y = outcome_values(job$formula, job$data)))
 }
 
+# At each node ranger pays for every distinct value of a predictor. Synthetic rows bring far more of
+# those than a tree can use, so neighbouring values are merged.
+fit_ranger <- function(adapter, job) {
+  if (job$synthetic) {
+    bins <- max(64, ceiling(effective_size(job) / 4))
+    predictors <- setdiff(names(job_columns(job)), all.vars(job$formula[[2L]]))
+    job$data[predictors] <- lapply(.subset(job$data, predictors), merge_values, bins, job$n)
+  }
+  fit_forest(adapter, job)
+}
+
+# The means of bins with equal counts. Copies of `n` rows stay as they are.
+merge_values <- function(x, bins, n) {
+  if (!rlang::is_bare_numeric(x) || anyNA(x) || length(unique(x)) <= max(bins, n)) {
+    return(x)
+  }
+  bin <- ceiling(rank(x, ties.method = "min") * (bins / length(x)))
+  bin <- match(bin, unique(bin))
+  (rowsum(as.double(x), bin) / tabulate(bin))[bin]
+}
+
 adjust_ranger <- function(args, job) {
   refuse_options(
     importance = !args[["importance"]] %in% c("none", "impurity"), holdout = args[["holdout"]],

@@ -70,7 +70,8 @@ A \emph{sealed} model offers only the methods that are safe; see "Standard error
    \code{estimatr::lm_robust}, \code{iv_robust}, \code{aov} \tab None. \tab none, sealed \cr
    \code{quantreg::rq}, \code{survey::svyglm}, \code{MASS::rlm} \tab None. \tab none, sealed \cr
    \code{rpart::rpart}, \code{gbm::gbm} \tab Node sizes are scaled by N/m. \tab none \cr
-   \code{ranger::ranger}, \code{randomForest::randomForest} \tab Each tree draws m rows. \tab none \cr
+   \code{randomForest::randomForest} \tab Each tree draws m rows. \tab none \cr
+   \code{ranger::ranger} \tab The same, with numbers merged into m/4 bins, or at least 64. \tab none \cr
    \code{earth::earth} \tab A resample; its penalty and spans count m rows. \tab none, sealed \cr
    \code{glmnet::glmnet} \tab Takes a formula, and \code{predict()} a data frame. \tab none \cr
    \code{xgboost::xgboost}, \code{xgb.train} \tab The same. \code{nrounds} is 100 unless given. \tab none \cr

@@ -48,6 +48,9 @@ ca_evidence r_evidence(const ca_host *host, SEXP table, SEXP plan, SEXP levels) 
                       r_double(r_field(table, "effective_rows"), "effective_rows", 0, DBL_MAX)};
   r_doubles(r_field(table, "values"), "values", ANY_LENGTH);
   read.levels = r_ints(levels, "levels", read.problem.table.columns, 0, CA_MAX_LEVELS);
+  for (int column = 0; column < read.problem.table.columns; column++)
+    if (read.levels[column])
+      r_check_codes(&read.problem.table, column, read.levels[column]);
   return read;
 }
 
