@@ -30,7 +30,8 @@ calibrator <- function(calibration, terms) {
   is_movable <- !is.null(terms) && ncol(terms$values) - terms$responses + 1L < nrow(terms$values)
   function(lambda = calibration$lambda, plans = calibration$plans) {
     found <- lapply(if (is_movable && lambda > 0) plans, function(plan) {
-      .Call(C_implied_covariance, calibration, plan, terms$values, terms$sources)
+      report <- progress_reporter("Calibrating")
+      .Call(C_implied_covariance, calibration, plan, terms$values, terms$sources, report)
     })
     found <- found[lengths(found) > 0L]
     if (!length(found)) {

@@ -26,10 +26,13 @@ formula_operators <- c("~", "+", "-", "*", "/", ":", "^", "|", "||", "(", "%in%"
 
 # The names and calls between a formula's operators.
 formula_parts <- function(x) {
-  if (!is.call(x) || !is.name(x[[1L]]) || !as.character(x[[1L]]) %in% formula_operators) {
-    return(list(x))
+  parts <- list()
+  # A long sum is nested to the left, deeper than R could recurse.
+  while (is.call(x) && is.name(x[[1L]]) && as.character(x[[1L]]) %in% formula_operators) {
+    if (length(x) > 2L) parts <- c(formula_parts(x[[3L]]), parts)
+    x <- x[[2L]]
   }
-  unlist(lapply(as.vector(x, "list")[-1L], formula_parts), recursive = FALSE)
+  c(list(x), parts)
 }
 
 # Panel operators that only their own learner can evaluate, or that do nothing outside it.

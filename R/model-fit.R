@@ -9,7 +9,8 @@ fit_nodes <- function(table, plan, threads, call) {
       filler = skip$filler %||% 0
     )
   })
-  fits <- .Call(C_fit_model, table, table$observed, plan, given, threads)
+  report <- progress_reporter("Fitting each variable")
+  fits <- .Call(C_fit_model, table, table$observed, plan, given, threads, report)
   if (!is.list(fits)) {
     cli::cli_abort(
       "Cannot model {.var {names(table$blueprint)[fits]}}: what it depends on is past the limit of

@@ -41,7 +41,9 @@ draw_completions <- function(table, plan, threads, call) {
     sizes <- schedule_draws(gaps, plan)
     gaps$draws <- starting_draws(table, gaps, plan)
     steps <- vector("list", length(sizes))
+    report <- progress_reporter("Completing missing cells")
     for (k in seq_along(sizes)) {
+      report((k - 1) / length(sizes))
       rows <- fitting_table(table, gaps, missing_settings$fitted)
       plan$nodes <- fit_nodes(rows, plan, threads, call)
       step <- run_chains(gaps, plan, sizes[[k]], threads)

@@ -10,8 +10,16 @@ plan_graph <- function(graph, columns, order = columns) {
   pillows <- admg_pillows(graph, order)
   list(
     order = match(names(pillows), columns) - 1L,
-    pillows = lapply(pillows, function(members) match(members, columns) - 1L)
+    pillows = number_members(pillows, columns)
   )
+}
+
+# One lookup for all the pillows, since each would cost a pass over the columns.
+number_members <- function(pillows, columns) {
+  numbers <- match(unlist(pillows, use.names = FALSE), columns) - 1L
+  before <- cumsum(lengths(pillows)) - lengths(pillows)
+  for (k in seq_along(pillows)) pillows[[k]] <- numbers[before[[k]] + seq_along(pillows[[k]])]
+  pillows
 }
 
 # The columns' names, with those that are missing by design after the others.
@@ -114,7 +122,7 @@ describe_restored <- function(restored, names) {
 }
 
 model_plan <- function(model) {
-  pillows <- lapply(model$nodes, function(node) match(node$pillow, names(model$nodes)) - 1L)
+  pillows <- number_members(lapply(model$nodes, `[[`, "pillow"), names(model$nodes))
   c(list(pillows = pillows[model$order + 1L]), model[c("order", "derived", "constraints", "rules")])
 }
 

@@ -128,23 +128,28 @@ as_quantity <- function(x, column) {
 # The mean as `fit`, with `lwr` and `upr` if there is a `level`, and a discrete outcome's
 # `probabilities`.
 predict_encoded <- function(model, values, j, level, threads) {
-  own <- .Call(C_predict, model, values, j - 1L, level, threads)
+  real <- smoother_rows(model, j, values)
+  made <- predict_nodes(model, rbind(values, real$values), j, level, threads)
+  own <- made[seq_len(nrow(values)), , drop = FALSE]
   column <- model$blueprint[[j]]
   node <- model$nodes[[j]]
-  refine <- function(own) refine_prediction(model, values, j, own, threads)
+  refine <- function(made) refine_prediction(model, values, j, made, real)
   if (is.null(column$levels) && node$family != core$family[["ordinal"]]) {
-    fit <- refine(own[, 1L, drop = FALSE])[, 1L]
+    fit <- refine(made[, 1L, drop = FALSE])[, 1L]
     return(c(list(fit = fit), if (!is.null(level)) move_limits(own, fit, model, node$marginal)))
   }
-  if (!is.null(column$levels)) own <- refine(own)
+  if (!is.null(column$levels)) own <- refine(made)
   if (!is_quantity(column)) {
     return(list(probabilities = own))
   }
   classes <- column$levels %||% node$marginal$levels
-  fit <- own %*% classes
-  if (is.null(column$levels)) fit <- refine(fit)
+  fit <- if (is.null(column$levels)) refine(made %*% classes) else own %*% classes
   limits <- if (!is.null(level)) class_limits(own, classes, level)
   c(list(probabilities = own, fit = fit[, 1L]), limits)
+}
+
+predict_nodes <- function(model, values, j, level, threads) {
+  .Call(C_predict, model, values, j - 1L, level, threads, progress_reporter("Predicting"))
 }
 
 # Centres the limits on the refined mean. They widen for the error in the fitted spreads, as a t

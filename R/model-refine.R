@@ -12,25 +12,20 @@ prediction_settings <- list(
   widening_rows = 3
 )
 
-# `own` has a column for the mean, or one for each class.
-refine_prediction <- function(model, values, j, own, threads) {
-  blanket <- smoother_columns(model, j)
-  rows <- which(!is.na(rowSums(values[, blanket, drop = FALSE])))
-  if (!length(blanket) || !length(rows)) {
-    return(own)
+# `made` has the nodes' predictions for `values` and then for the smoother's `real` rows, with a
+# column for the mean or one for each class.
+refine_prediction <- function(model, values, j, made, real) {
+  if (is.null(real)) {
+    return(made)
   }
-  real <- smoother_rows(model$data, c(j, blanket))
-  classes <- model$nodes[[j]]$marginal$levels
+  own <- made[seq_len(nrow(values)), , drop = FALSE]
+  fitted <- made[-seq_len(nrow(values)), , drop = FALSE]
+  blanket <- real$blanket
+  rows <- real$served
   y <- real$values[, j, drop = FALSE]
-  if (nrow(y) < 10L || all(y == y[[1L]])) {
-    return(own)
-  }
-  if (ncol(own) > 1L) y <- outer(y[, 1L], classes, "==") + 0
+  if (ncol(own) > 1L) y <- outer(y[, 1L], model$nodes[[j]]$marginal$levels, "==") + 0
   types <- blueprint_types(model$blueprint[blanket])
   smoother <- fit_smoother(real$values[, blanket, drop = FALSE], y, real$weights, types)
-
-  fitted <- .Call(C_predict, model, real$values, j - 1L, NULL, threads)
-  if (ncol(fitted) > ncol(own)) fitted <- fitted %*% classes
   errors <- (y - fitted) * sqrt(real$weights) / (1 - min(model_freedom(model, j) / real$size, 0.5))
   share <- smoother_share(errors, smoother$errors, nrow(y) / real$count)
   smoothed <- predict_smoother(smoother, values[rows, blanket, drop = FALSE])
@@ -61,16 +56,23 @@ model_freedom <- function(model, j) {
     prediction_settings$effect_freedom * length(effects_of(model, j))
 }
 
-# Evenly spaced rows among the `count` that have these columns, whose effective `size` is given too.
-smoother_rows <- function(data, columns) {
-  complete <- which(!is.na(rowSums(data$values[, columns, drop = FALSE])))
+# Evenly spaced real rows among the `count` that have the outcome and its `blanket`, with the
+# effective `size` of those, and the rows of `values` that can be `served`; or NULL if too few can.
+smoother_rows <- function(model, j, values) {
+  blanket <- smoother_columns(model, j)
+  data <- model$data
+  served <- which(!is.na(rowSums(values[, blanket, drop = FALSE])))
+  complete <- which(!is.na(rowSums(data$values[, c(j, blanket), drop = FALSE])))
   count <- length(complete)
   rows <- complete[evenly_spaced(count, min(count, prediction_settings$most_rows))]
-  list(
-    values = data$values[rows, , drop = FALSE], count = count,
-    weights = data$weights[rows] / mean(data$weights[rows]),
-    size = kish_size(data$weights[complete])
-  )
+  y <- data$values[rows, j]
+  if (length(blanket) && length(served) && count >= 10L && any(y != y[[1L]])) {
+    list(
+      values = data$values[rows, , drop = FALSE], count = count, blanket = blanket, served = served,
+      weights = data$weights[rows] / mean(data$weights[rows]),
+      size = kish_size(data$weights[complete])
+    )
+  }
 }
 
 # The share that minimises the blend's leave-one-out error, shrunk toward the usual one. `sampled`

@@ -38,7 +38,8 @@ add_restored <- function(plan, arrows) {
 # A derived column already has its sources.
 demanded_arrows <- function(plan, evidence, certain, threads) {
   is_tested <- !certain & !(seq_along(plan$order) - 1L) %in% rule_columns(plan$derived)
-  found <- .Call(C_restore_arrows, evidence, plan, as.integer(is_tested), threads)
+  report <- progress_reporter("Testing omitted arrows")
+  found <- .Call(C_restore_arrows, evidence, plan, as.integer(is_tested), threads, report)
   rbind(found[found >= 0L], col(found)[found >= 0L] - 1L)
 }
 

@@ -80,7 +80,8 @@ draw_rows <- function(model, size, real, threads, call) {
 }
 
 draw_unchecked <- function(model, size, real, threads, call) {
-  columns <- .Call(C_simulate, model, as.integer(size), real, threads)
+  report <- progress_reporter("Drawing rows")
+  columns <- .Call(C_simulate, model, as.integer(size), real, threads, report)
   if (is.list(columns)) {
     return(columns)
   }

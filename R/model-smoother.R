@@ -21,12 +21,12 @@ fit_smoother <- function(x, y, weights, types) {
   smoother$scales <- distance_scales(smoother, y, roots)
   local <- smoother_kernel(smoother, smoother$points)
   lines <- line_points(smoother, x)
-  fits <- lapply(smoother_settings$line_ratios / ncol(x), function(ratio) {
-    c(solve_process((local + ratio * tcrossprod(lines)) * tcrossprod(roots), y), ratio = ratio)
-  })
-  best <- fits[[which.min(vapply(fits, `[[`, 0, "loss"))]]
+  line_ratios <- smoother_settings$line_ratios / ncol(x)
+  best <- solve_process(y, lapply(line_ratios, function(ratio) {
+    (local + ratio * tcrossprod(lines)) * tcrossprod(roots)
+  }))
   smoother$coefficients <- best$coefficients * roots
-  smoother$slopes <- best$ratio * crossprod(lines, smoother$coefficients)
+  smoother$slopes <- line_ratios[[best$kernel]] * crossprod(lines, smoother$coefficients)
   smoother$errors <- best$errors
   smoother
 }
@@ -36,7 +36,7 @@ smoother_inputs <- function(x, types) {
   means <- colMeans(x)
   spreads <- sqrt(rowMeans((t(x) - means)^2))
   list(
-    sorted = lapply(seq_along(types), function(k) if (!is_category[[k]]) sort(x[, k])),
+    sorted = lapply(seq_along(types), function(k) if (!is_category[[k]]) sort.int(x[, k], method = "quick")),
     caps = ifelse(is_category, smoother_settings$category_gap, 1),
     means = means, precisions = ifelse(spreads > 0 & types != "categorical", 1 / spreads, 0)
   )
@@ -54,17 +54,14 @@ distance_scales <- function(smoother, y, roots) {
   scales / (sum(scales * spans[1L, ]) + 1e-9)
 }
 
-solve_process <- function(kernel, y) {
-  parts <- eigen(kernel, symmetric = TRUE)
-  rotated <- crossprod(parts$vectors, y)
-  variances <- 1 + outer(pmax(parts$values, 0), smoother_settings$ratios)
-  losses <- colSums(log(variances)) + nrow(y) * log(colSums(rowSums(rotated^2) / variances))
-  best <- which.min(losses)
-  solved <- parts$vectors %*% (rotated / variances[, best])
-  list(
-    loss = losses[[best]], coefficients = solved * smoother_settings$ratios[[best]],
-    errors = solved / drop(parts$vectors^2 %*% (1 / variances[, best]))
-  )
+# With the likeliest `kernel` of a list, at its likeliest ratio to the noise.
+solve_process <- function(y, kernels) {
+  ratios <- smoother_settings$ratios
+  losses <- vapply(kernels, function(kernel) .Call(C_process_losses, kernel, y, ratios), ratios)
+  best <- arrayInd(which.min(losses), dim(losses))
+  inverse <- chol2inv(chol(diag(1 / ratios[[best[[1L]]]], nrow(y)) + kernels[[best[[2L]]]]))
+  solved <- inverse %*% y
+  list(kernel = best[[2L]], coefficients = solved, errors = solved / diag(inverse))
 }
 
 rank_points <- function(smoother, x) {

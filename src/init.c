@@ -9,8 +9,9 @@
   { #name, (DL_FUNC)(void (*)(void))call_##name, arity }
 
 static const R_CallMethodDef routines[] = {
-    ROUTINE(restore_arrows, 4),
-    ROUTINE(implied_covariance, 4),
+    ROUTINE(process_losses, 3),
+    ROUTINE(restore_arrows, 5),
+    ROUTINE(implied_covariance, 5),
     ROUTINE(tilt, 3),
     ROUTINE(profile_column, 1),
     ROUTINE(kish_size, 1),
@@ -42,10 +43,10 @@ static const R_CallMethodDef routines[] = {
     ROUTINE(exp_or_log, 2),
     ROUTINE(lingam_order, 4),
     ROUTINE(lingam_prune, 3),
-    ROUTINE(fit_model, 5),
-    ROUTINE(simulate, 4),
+    ROUTINE(fit_model, 6),
+    ROUTINE(simulate, 5),
     ROUTINE(redraw_column, 5),
-    ROUTINE(predict, 5),
+    ROUTINE(predict, 6),
     ROUTINE(complete, 4),
     ROUTINE(diffuseness, 2),
     ROUTINE(measure_strengths, 2),

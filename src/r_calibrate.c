@@ -3,15 +3,17 @@
 
 #include "core/model/calibrate.h"
 #include "core/model/restore.h"
+#include "r_progress.h"
 #include "r_record.h"
 #include "r_table.h"
 
 /* A matrix with a column for each of the table's: what it needs, counted from zero, and then -1. */
-SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads) {
+SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads, SEXP report) {
   const ca_host serial = r_host(1);
   const ca_evidence evidence = r_evidence(&serial, table, plan, r_field(table, "levels"));
   const int d = evidence.problem.table.columns;
-  const ca_host host = r_host_for(threads, (double)evidence.problem.table.rows * d * d / 2);
+  ca_host host = r_host_for(threads, (double)evidence.problem.table.rows * d * d / 2);
+  host.progress = r_progress(report);
   const int *tested = r_ints(is_tested, "is_tested", d, 0, 1);
   SEXP restored = PROTECT(Rf_allocMatrix(INTSXP, CA_MAX_RESTORED, d));
   ca_restore_arrows(&host, &evidence, tested, INTEGER(restored));
@@ -21,8 +23,9 @@ SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads) {
 
 /* A list of the `observed` and `implied` covariance of the matrix `terms`, whose columns are
  * functions of their `sources`; or NULL if the graph says nothing of them. */
-SEXP call_implied_covariance(SEXP table, SEXP plan, SEXP terms, SEXP sources) {
-  const ca_host host = r_host(1);
+SEXP call_implied_covariance(SEXP table, SEXP plan, SEXP terms, SEXP sources, SEXP report) {
+  ca_host host = r_host(1);
+  host.progress = r_progress(report);
   const ca_evidence evidence = r_evidence(&host, table, plan, r_field(table, "levels"));
   ca_formula formula;
   int rows;

@@ -5,6 +5,7 @@
 #include "core/model/diffuseness.h"
 #include "core/model/strength.h"
 #include "r_nodes.h"
+#include "r_progress.h"
 #include "r_record.h"
 #include "r_table.h"
 
@@ -67,11 +68,12 @@ static ca_model read_model(const ca_host *host, SEXP plan) {
 
 /* A list of each column's fit; or the column, counted from one, that could not be fitted.
  * `observed` is NULL, or the table that `table` completes. */
-SEXP call_fit_model(SEXP table, SEXP observed, SEXP plan, SEXP given, SEXP threads) {
+SEXP call_fit_model(SEXP table, SEXP observed, SEXP plan, SEXP given, SEXP threads, SEXP report) {
   const ca_host serial = r_host(1);
   const ca_factorisation problem = r_factorisation(&serial, table, plan);
   ca_model model = {.columns = problem.table.columns};
-  const ca_host host = r_host_for(threads, 4.0 * problem.table.rows * model.columns);
+  ca_host host = r_host_for(threads, 4.0 * problem.table.rows * model.columns);
+  host.progress = r_progress(report);
   const ca_table seen = observed == R_NilValue ? problem.table : r_table(observed);
   r_require(seen.columns == model.columns, "observed");
   const ca_fit_request request = {
@@ -92,11 +94,12 @@ SEXP call_fit_model(SEXP table, SEXP observed, SEXP plan, SEXP given, SEXP threa
 
 /* A list of columns that start with the rows of `real`; or the column, counted from one, at which
  * too few rows succeeded. */
-SEXP call_simulate(SEXP plan, SEXP size, SEXP real, SEXP threads) {
+SEXP call_simulate(SEXP plan, SEXP size, SEXP real, SEXP threads, SEXP report) {
   const ca_host serial = r_host(1);
   const ca_model model = read_model(&serial, plan);
   const int rows = r_int(size, "size", 0, INT_MAX / 2);
-  const ca_host host = r_host_for(threads, (double)rows * model.columns);
+  ca_host host = r_host_for(threads, (double)rows * model.columns);
+  host.progress = r_progress(report);
   double **arrays = CA_NEW(&host, double *, model.columns);
   SEXP columns = PROTECT(r_new_columns(real, model.columns, rows, arrays));
   const int failed = ca_simulate(&host, &model, rows, r_seed(), arrays);
@@ -121,7 +124,7 @@ SEXP call_redraw_column(SEXP plan, SEXP columns, SEXP column, SEXP range, SEXP t
 }
 
 /* A matrix of each level's probability; or of the mean, and then limits unless `level` is NULL. */
-SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads) {
+SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads, SEXP report) {
   const ca_host serial = r_host(1);
   const ca_model model = read_model(&serial, plan);
   ca_table rows = {0};
@@ -130,7 +133,8 @@ SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads
   ca_prediction request = {r_int(outcome, "outcome", 0, model.columns - 1),
                            level == R_NilValue ? NAN : r_double(level, "level", 0, 1), NULL};
   /* A row costs as much as some hundred cells of a draw. */
-  const ca_host host = r_host_for(threads, 100.0 * rows.rows * rows.columns);
+  ca_host host = r_host_for(threads, 100.0 * rows.rows * rows.columns);
+  host.progress = r_progress(report);
   const int width = ca_has_classes(&model, request.outcome)
                         ? model.marginals[request.outcome].level_count
                     : level == R_NilValue ? 1

@@ -121,7 +121,10 @@ static int usable_threads(int wanted) {
 }
 
 ca_host r_host(int threads) {
-  return (ca_host){allocate, R_CheckUserInterrupt, usable_threads(threads)};
+  return (ca_host){.alloc = allocate,
+                   .poll = R_CheckUserInterrupt,
+                   .threads = usable_threads(threads),
+                   .blas = &r_blas};
 }
 
 ca_host r_host_for(SEXP threads, double cells) {

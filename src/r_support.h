@@ -27,6 +27,8 @@ SEXP r_field(SEXP list, const char *name);
 /* A new R vector with a copy of the values. */
 SEXP r_copy_doubles(const double *values, size_t count);
 
+extern const ca_blas r_blas;
+
 /* R_alloc, R's interrupts, and as many of the wanted threads as is safe. */
 ca_host r_host(int threads);
 /* The same from a checked argument, but on one thread for a job of few cells of data: waking a

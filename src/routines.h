@@ -4,8 +4,9 @@
 
 #include "r_support.h"
 
-SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads);
-SEXP call_implied_covariance(SEXP table, SEXP plan, SEXP terms, SEXP sources);
+SEXP call_process_losses(SEXP kernel, SEXP y, SEXP ratios);
+SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads, SEXP report);
+SEXP call_implied_covariance(SEXP table, SEXP plan, SEXP terms, SEXP sources, SEXP report);
 SEXP call_tilt(SEXP table, SEXP responses, SEXP covariance);
 SEXP call_profile_column(SEXP column);
 SEXP call_kish_size(SEXP weights);
@@ -37,10 +38,10 @@ SEXP call_matrix_product(SEXP a, SEXP b, SEXP transposed, SEXP start);
 SEXP call_exp_or_log(SEXP x, SEXP take_log);
 SEXP call_lingam_order(SEXP x, SEXP correlation, SEXP before, SEXP report);
 SEXP call_lingam_prune(SEXP correlation, SEXP rows, SEXP known);
-SEXP call_fit_model(SEXP table, SEXP observed, SEXP plan, SEXP given, SEXP threads);
-SEXP call_simulate(SEXP plan, SEXP size, SEXP real, SEXP threads);
+SEXP call_fit_model(SEXP table, SEXP observed, SEXP plan, SEXP given, SEXP threads, SEXP report);
+SEXP call_simulate(SEXP plan, SEXP size, SEXP real, SEXP threads, SEXP report);
 SEXP call_redraw_column(SEXP plan, SEXP columns, SEXP column, SEXP range, SEXP threads);
-SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads);
+SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads, SEXP report);
 SEXP call_complete(SEXP plan, SEXP gaps, SEXP draws, SEXP threads);
 SEXP call_diffuseness(SEXP real, SEXP synthetic);
 SEXP call_measure_strengths(SEXP plan, SEXP table);

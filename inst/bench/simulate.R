@@ -22,11 +22,11 @@ curves <- list(
 simulate_signal <- function(parents, family) {
   effects <- lapply(parents, function(x) {
     x <- if (is.factor(x)) stats::rnorm(nlevels(x))[x] else as.double(x)
-    if (family == "bent") x <- sample(curves, 1L)[[1]](standardise(x))
+    if (family == "nonlinear") x <- sample(curves, 1L)[[1]](standardise(x))
     standardise(x) * sample(c(-1, 1), 1L) * stats::runif(1L, 0.5, 1)
   })
   signal <- Reduce(`+`, effects)
-  if (family == "bent" && length(effects) > 1L && stats::runif(1L) < 0.5) {
+  if (family == "nonlinear" && length(effects) > 1L && stats::runif(1L) < 0.5) {
     signal <- signal + effects[[1]] * effects[[2]]
   }
   standardise(signal)
@@ -54,7 +54,7 @@ column_kinds <- list(
   spike = function(z) ifelse(z > 0, exp(z), 0)
 )
 
-# `family` is "linear", "bent", "heavy", "hetero" or "mixed".
+# `family` is "linear", "nonlinear", "heavy", "hetero" or "mixed".
 simulate_table <- function(family, columns, seed, rows = 3000L) {
   withr::local_seed(seed)
   dag <- random_dag(columns)
@@ -63,7 +63,7 @@ simulate_table <- function(family, columns, seed, rows = 3000L) {
     parents <- data[dag$edges$from[dag$edges$to == node]]
     value <- simulate_noise(rows, parents, family)
     if (length(parents)) {
-      explained <- if (family == "bent") stats::runif(1L, 0.5, 0.85) else stats::runif(1L, 0.3, 0.7)
+      explained <- if (family == "nonlinear") stats::runif(1L, 0.5, 0.85) else stats::runif(1L, 0.3, 0.7)
       value <- sqrt(explained) * simulate_signal(parents, family) + sqrt(1 - explained) * value
     }
     if (family == "mixed" && node != dag$target) value <- sample(column_kinds, 1L)[[1]](value)

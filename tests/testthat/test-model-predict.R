@@ -95,7 +95,7 @@ test_that("the smoother catches a shape that the nodes cannot", {
   }
   fit <- learn_causal_model(make(300), y ~ a + b)
   test <- make(300)
-  own <- .Call(C_predict, fit, as.matrix(test), 2L, NULL, 1L)
+  own <- predict_nodes(fit, as.matrix(test), 3L, NULL, 1L)
   expect_lt(mean((predict(fit, test, "y") - test$y)^2), 0.5 * mean((own - test$y)^2))
 })
 
@@ -107,12 +107,23 @@ test_that("the smoother's errors are those of leaving each row out", {
   gaps <- list(abs(outer(rank(x[, 1]), rank(x[, 1]), "-")) / 20, 0.6 * outer(x[, 2], x[, 2], "!="))
   kernel <- exp(-smoother$scales[[1]] * gaps[[1]] - smoother$scales[[2]] * gaps[[2]])
   expect_equal(smoother_kernel(smoother, rank_points(smoother, x)), kernel)
-  fit <- solve_process(kernel, y)
+  fit <- solve_process(y, list(kernel))
   noise <- ((y - kernel %*% fit$coefficients) / fit$coefficients)[[1]]
   refitted <- sapply(1:20, function(i) {
     kernel[i, -i] %*% solve(kernel[-i, -i] + diag(noise, 19), y[-i])
   })
   expect_equal(c(fit$errors), c(y) - refitted)
+})
+
+test_that("the smoother's losses are those of the normal likelihood", {
+  withr::local_seed(6)
+  kernel <- crossprod(matrix(rnorm(120), 10))
+  y <- matrix(rnorm(24), 12)
+  expected <- vapply(c(0.1, 3), function(ratio) {
+    variance <- diag(12) + ratio * kernel
+    log(det(variance)) + 12 * log(sum(y * solve(variance, y)))
+  }, 0)
+  expect_equal(.Call(C_process_losses, kernel, y, c(0.1, 3)), expected)
 })
 
 test_that("the smoother follows a straight line past its rows", {

@@ -37,7 +37,7 @@ static inline void *test_alloc(size_t count, size_t size) {
 static inline void test_poll(void) {}
 
 static inline ca_host test_host(int threads) {
-  return (ca_host){test_alloc, test_poll, threads};
+  return (ca_host){.alloc = test_alloc, .poll = test_poll, .threads = threads};
 }
 
 /* Frees all that the host has handed out. */

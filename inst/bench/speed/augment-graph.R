@@ -51,7 +51,7 @@ sampler_case <- function(size, rows, baseline, prepare) {
   list(
     work = sprintf("augment_graph(), %d rows of 10 columns", rows), size = size,
     baseline = baseline, make = function() {
-      table <- simulate_table("bent", 10L, sample.int(1e6, 1L), rows)
+      table <- simulate_table("nonlinear", 10L, sample.int(1e6, 1L), rows)
       drawn <- max(10L * rows, 4000L)
       list(
         ours = function() causalaug::augment_graph(table$data, table$graph, threads = 1L),

@@ -3,7 +3,7 @@
 source(bench_file("simulate.R"), local = TRUE)
 
 sampler_call <- function(rows, size, threads = 1L, seed = sample.int(1e6, 1L)) {
-  table <- simulate_table("bent", 20L, seed, rows)
+  table <- simulate_table("nonlinear", 20L, seed, rows)
   function() augment_graph(table$data, table$graph, size = size, threads = threads)
 }
 
@@ -47,7 +47,7 @@ speed_cases <- function() {
       list(ours = function() causalaug:::with_vector_width(16L, run()), peer = run)
     }),
     threads_case("augment_graph(), 100,000 rows into a million", function() {
-      table <- simulate_table("bent", 20L, sample.int(1e6, 1L), 1e5)
+      table <- simulate_table("nonlinear", 20L, sample.int(1e6, 1L), 1e5)
       function(threads) augment_graph(table$data, table$graph, size = 1e6, threads = threads)
     }),
     threads_case("learn_mechanism(), 20 domains of 200 rows", function() {

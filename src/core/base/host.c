@@ -46,5 +46,7 @@ void ca_run_tasks(const ca_host *host, size_t count, ca_task run, void *context)
 #endif
       work(&next, count, deadline, run, context, 0);
     host->poll();
+    if (next < count)
+      ca_report(host->progress, (double)next / (double)count);
   }
 }

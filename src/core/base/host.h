@@ -1,6 +1,9 @@
-/* What the core needs from the program that runs it: memory, a pulse and threads. */
+/* What the core needs from the program that runs it: memory, a pulse, threads and BLAS. */
 #ifndef CA_HOST_H
 #define CA_HOST_H
+
+#include "blas.h"
+#include "progress.h"
 
 #include <stddef.h>
 
@@ -12,6 +15,9 @@ typedef struct {
   /* Lets the host notice an interrupt. */
   void (*poll)(void);
   int threads;
+  const ca_blas *blas;
+  /* Where ca_run_tasks() reports, if anywhere. */
+  ca_progress progress;
 } ca_host;
 
 #define CA_NEW(host, type, count) ((type *)(host)->alloc((size_t)(count), sizeof(type)))

@@ -75,11 +75,18 @@ static void sort_items(int count, const double *values, uint64_t *items, uint64_
   }
 }
 
-int ca_rank(int count, const double *values, uint64_t *scratch, int *ranks, int *order) {
+void ca_order(int count, const double *values, uint64_t *scratch, int *order) {
   uint64_t *items = scratch;
   for (int i = 0; i < count; i++)
     items[i] = (uint64_t)i;
   sort_items(count, values, items, scratch + count);
+  for (int k = 0; order && k < count; k++)
+    order[k] = (int)row_of(items[k]);
+}
+
+int ca_rank(int count, const double *values, uint64_t *scratch, int *ranks, int *order) {
+  ca_order(count, values, scratch, order);
+  const uint64_t *items = scratch;
   int distinct = 0;
   for (int first = 0, end = 1; first < count; first = end++, distinct++) {
     while (end < count && values[row_of(items[end])] == values[row_of(items[first])])
@@ -87,7 +94,5 @@ int ca_rank(int count, const double *values, uint64_t *scratch, int *ranks, int 
     for (int k = first; k < end; k++)
       ranks[row_of(items[k])] = first + end;
   }
-  for (int k = 0; order && k < count; k++)
-    order[k] = (int)row_of(items[k]);
   return distinct;
 }

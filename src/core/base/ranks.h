@@ -4,8 +4,10 @@
 
 #include <stdint.h>
 
-/* Writes twice each value's mid-rank less one, which runs from 1 to 2 count - 1, and unless `order`
- * is NULL the rows by rising value, then position. `scratch` has room for 2 count. Returns the
+/* Unless `order` is NULL, writes the rows by rising value, then position. `scratch` has room for
+ * 2 count. */
+void ca_order(int count, const double *values, uint64_t *scratch, int *order);
+/* Also writes twice each value's mid-rank less one, which runs from 1 to 2 count - 1. Returns the
  * number of distinct values. */
 int ca_rank(int count, const double *values, uint64_t *scratch, int *ranks, int *order);
 

@@ -24,9 +24,4 @@ int ca_implied_covariance(const ca_host *host, const ca_evidence *evidence,
 int ca_tilt(const ca_host *host, const ca_table *table, int responses, const double *covariance,
             double *weights);
 
-/* Makes the column's weighted mean 0 and its variance 1, or all zero if it is constant, and then
- * multiplies it by `roots`, whose squares are the rows' shares. */
-void ca_standardise(int rows, const double *roots, double *x);
-double *ca_root_shares(const ca_host *host, const ca_table *table);
-
 #endif

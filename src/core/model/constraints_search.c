@@ -18,9 +18,10 @@ typedef struct {
   double needed;
   int count;
   ca_constraint *found;
-  /* By column: its range, and the set of exclusive dummies that it is in, counted from one. */
+  /* By column: its range, the row of its maximum, and the set of exclusive dummies that it is in,
+   * counted from one. */
   double *min, *max;
-  int *set;
+  int *top, *set;
   /* The rows by level of the column in focus, and where each level starts. */
   int *rows, *starts;
   double *numbers;
@@ -40,6 +41,9 @@ static void try_at_most(search *s, int first, int second) {
   const int n = s->table->rows;
   /* Draws stay within the observed ranges, so columns that do not overlap need no rule. */
   if (s->max[first] < s->min[second])
+    return;
+  /* Most pairs fail where the first column is greatest. */
+  if (s->max[first] > b[s->top[first]])
     return;
   double gap = INFINITY, broken = 0;
   for (int i = 0; i < n && gap >= 0; i++)
@@ -143,6 +147,7 @@ static search new_search(const ca_host *host, const ca_table *table, const int *
                     .found = found,
                     .min = CA_NEW(host, double, d),
                     .max = CA_NEW(host, double, d),
+                    .top = CA_ZEROS(host, int, d),
                     .set = CA_ZEROS(host, int, d),
                     .rows = CA_NEW(host, int, table->rows),
                     .starts = CA_NEW(host, int, most + 2),
@@ -152,6 +157,7 @@ static search new_search(const ca_host *host, const ca_table *table, const int *
     double min = INFINITY, max = -INFINITY;
     for (int i = 0; i < table->rows; i++) {
       min = x[i] < min ? x[i] : min;
+      s.top[column] = x[i] > max ? i : s.top[column];
       max = x[i] > max ? x[i] : max;
     }
     s.min[column] = min;

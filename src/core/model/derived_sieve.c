@@ -51,9 +51,9 @@ int ca_sieve_next(const ca_sieve *sieve, int first, const double *y, double tole
     const int count = sieve->count - first < size ? sieve->count - first : size;
     ca_multiply(count, 1, CA_SIEVE_ROWS, sieve->contrasts + first, (size_t)sieve->capacity, seen,
                 CA_SIEVE_ROWS, gaps, BATCH, CA_OVERWRITE);
-    for (int k = 0; k < count; k++)
-      if (fabs(gaps[k]) <= 2 * tolerance)
-        return first + k;
+    const int passed = (int)ca_first_within((size_t)count, gaps, 2 * tolerance);
+    if (passed < count)
+      return first + passed;
   }
   return sieve->count;
 }

@@ -103,7 +103,7 @@ static void search_for(listing *l, ca_search *search, int target, double effecti
   for (int k = 0; k < l->count; k++) {
     const feature *other = l->features + k;
     const int is_linear =
-        other->index < 0 && other->shape.right.shape == CA_PIECE_ONE &&
+        other->shape.right.shape == CA_PIECE_ONE &&
         (other->shape.left.shape == CA_PIECE_PLAIN || other->shape.left.shape == CA_PIECE_LEVEL);
     if (!is_linear && is_within(l->is_given, other->sources))
       ca_search_add(search, other->values);
@@ -164,6 +164,7 @@ static void list_features(listing *l, const ca_formula *formula, const char *is_
       if (l->features[k].position == position)
         search_for(l, &search, k, effective_rows);
     l->host->poll();
+    ca_report(l->host->progress, 1 - (double)position / d);
   }
 }
 
@@ -183,7 +184,7 @@ static double *sort_features(listing *l) {
                    memcpy(scaled + k * rows, sorted[k].values, rows * sizeof(double)));
   }
   l->features = sorted;
-  ca_crossprod(l->count, l->count, l->rows, scaled, rows, scaled, rows, gram, count, CA_OVERWRITE);
+  l->host->blas->gram(l->rows, l->count, scaled, gram);
   return gram;
 }
 

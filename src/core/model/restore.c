@@ -2,8 +2,8 @@
  * each omitted column is tested against what is left. The strongest joins the pillow, and the rest
  * are tested again, since one missing arrow can break several independences.
  *
- * A screen comes first, by plain chi-squareds and with the shapes that a subsample shows. Only a
- * node that fails it is searched on all the rows and tested by the sandwich. */
+ * A screen comes first, by bounds on the chi-squareds and with the shapes that a subsample shows.
+ * Only a node that fails it is searched on all the rows and tested by the sandwich. */
 #include "restore.h"
 
 #include "screen.h"
@@ -119,7 +119,7 @@ static void regress(const job *j, workspace *w, sample searched, ca_feature targ
 }
 
 static void test_column(const job *j, workspace *w, int other, int is_screen) {
-  const double *screened = w->screen.statistics + w->screen.norms.starts[other];
+  const double *screened = w->screen.statistics + w->screen.terms.starts[other];
   for (int k = 0; k < j->piece_counts[other]; k++) {
     const int piece = j->pieces[other][k];
     count(w->linear + other,
@@ -133,14 +133,15 @@ static void test_column(const job *j, workspace *w, int other, int is_screen) {
 }
 
 /* Keeps the suspects whose p-value is below the level. */
-static void test_suspects(const job *j, workspace *w, int column, int is_screen) {
+static void test_suspects(const job *j, workspace *w, int position, int is_screen) {
+  const int column = j->evidence->problem.order[position];
   for (int k = 0; k < w->suspect_count; k++)
     w->linear[w->suspects[k]] = w->square[w->suspects[k]] = (tally){0, 0, 0};
   for (int piece = 0; piece < j->piece_counts[column] && w->suspect_count; piece++) {
     regress(j, w, is_screen ? j->subsample : all_rows(j, w),
             ca_linear_feature(w->variables, column, j->pieces[column][piece]));
     if (is_screen)
-      ca_screen_variables(&w->screen, &w->search, w->suspects, w->suspect_count);
+      ca_screen_variables(&w->screen, &w->search, position, w->suspects, w->suspect_count);
     for (int k = 0; k < w->suspect_count; k++)
       test_column(j, w, w->suspects[k], is_screen);
   }
@@ -159,12 +160,12 @@ static int strongest_omitted(const job *j, workspace *w, int position) {
   for (int k = 0; k < position; k++)
     if (!w->is_given[order[k]] && j->is_tested[order[k]])
       w->suspects[w->suspect_count++] = order[k];
-  test_suspects(j, w, order[position], 1);
+  test_suspects(j, w, position, 1);
   for (size_t other = 0; other < (size_t)table->columns && w->suspect_count; other++)
     if (w->is_given[other] && !w->variables[other].order)
       ca_variable_sort(w->variables + other, table->rows, w->keys,
                        w->orders + other * (size_t)table->rows);
-  test_suspects(j, w, order[position], 0);
+  test_suspects(j, w, position, 0);
   int best = -1;
   double least = 1, largest = 0;
   for (int k = 0; k < w->suspect_count; k++) {
@@ -284,11 +285,11 @@ void ca_restore_arrows(const ca_host *host, const ca_evidence *evidence, const i
   j.subsample = take_subsample(host, evidence, variables, rows < SUBSAMPLE ? rows : SUBSAMPLE);
   const ca_variable *known = rows <= SUBSAMPLE ? j.subsample.variables : variables;
   const int capacity = search_capacity(evidence, variables);
-  const ca_screen_norms norms = ca_screen_norms_new(host, table, variables);
+  const ca_screen_terms terms = ca_screen_terms_new(host, &evidence->problem, variables);
   for (int worker = 0; worker < host->threads; worker++)
     j.workspaces[worker] = (workspace){
         .search = ca_search_new(host, rows, capacity),
-        .screen = ca_screen_new(host, norms, d, capacity),
+        .screen = ca_screen_new(host, terms, capacity),
         .target = CA_NEW(host, double, rows),
         .is_given = CA_NEW(host, char, d),
         .linear = CA_NEW(host, tally, d),

@@ -1,58 +1,80 @@
 #include "screen.h"
 
-#include "../base/weights.h"
 #include "../node/marginal.h"
 #include "../numeric/kernels.h"
 
+#include <math.h>
 #include <string.h>
 
-#define TILE_ROWS 512
-#define TILE_STRIDE (TILE_ROWS + 8)
-#define TILE_VARIABLES 8
+/* Products are taken in tiles that stay in the cache. */
+#define TILE_ROWS 1024
+#define TILE_TERMS CA_MAX_LEVELS
+/* The basis is taken to leave at least this share of a term's square. */
+#define LEAST_LEFT 1e-9
 
-ca_screen_norms ca_screen_norms_new(const ca_host *host, const ca_table *table,
-                                    const ca_variable *variables) {
-  ca_screen_norms norms = {CA_ZEROS(host, int, table->columns + 1), NULL};
-  for (int column = 0; column < table->columns; column++)
-    norms.starts[column + 1] = norms.starts[column] + ca_screen_terms(variables + column);
-  norms.squares = CA_ZEROS(host, double, norms.starts[table->columns]);
-  const double share = 1 / ca_sum(table->rows, table->weights);
-  for (int column = 0; column < table->columns; column++) {
-    const ca_variable v = variables[column];
-    double *squares = norms.squares + norms.starts[column], second = 0, fourth = 0;
-    for (int i = 0; i < table->rows && v.levels; i++)
-      squares[(int)v.values[i]] += table->weights[i] * share;
-    if (v.levels)
-      continue;
-    for (int i = 0; i < table->rows; i++) {
-      const double z = (v.values[i] - v.centre) * v.precision, weighted = table->weights[i] * z * z;
-      second += weighted;
-      fourth += weighted * z * z;
-    }
-    squares[0] = second * share;
-    squares[1] = fourth * share;
+static void place_terms(ca_screen_terms *terms, const ca_factorisation *problem,
+                        const ca_variable *variables) {
+  const int d = problem->table.columns;
+  for (int position = 0; position < d; position++) {
+    terms->starts[problem->order[position]] = terms->earlier[position] = terms->count;
+    terms->count += variables[problem->order[position]].levels ? 0 : 2;
   }
-  return norms;
+  terms->earlier[d] = terms->count;
+  for (int column = 0; column < d; column++)
+    if (variables[column].levels) {
+      terms->starts[column] = terms->count;
+      terms->count += variables[column].levels;
+    }
 }
 
-ca_screen ca_screen_new(const ca_host *host, ca_screen_norms norms, int columns, int capacity) {
-  return (ca_screen){norms, CA_NEW(host, double, 2 * TILE_VARIABLES * TILE_STRIDE),
-                     CA_NEW(host, double, (size_t)CA_MAX_LEVELS *(capacity + 2)),
-                     CA_NEW(host, double, norms.starts[columns])};
+ca_screen_terms ca_screen_terms_new(const ca_host *host, const ca_factorisation *problem,
+                                    const ca_variable *variables) {
+  const int d = problem->table.columns, rows = problem->table.rows;
+  const double *roots = ca_root_shares(host, &problem->table);
+  ca_screen_terms terms = {.starts = CA_NEW(host, int, d), .earlier = CA_NEW(host, int, d + 1)};
+  place_terms(&terms, problem, variables);
+  terms.numbers = CA_NEW(host, double, (size_t)terms.earlier[d] * (size_t)rows);
+  terms.squares = CA_ZEROS(host, double, terms.count);
+  for (int column = 0; column < d; column++) {
+    const ca_variable v = variables[column];
+    double *squares = terms.squares + terms.starts[column];
+    for (int i = 0; i < rows && v.levels; i++)
+      squares[(int)v.values[i]] += roots[i] * roots[i];
+    for (int k = 0; k < 2 && !v.levels; k++) {
+      double *x = terms.numbers + (size_t)(terms.starts[column] + k) * (size_t)rows;
+      const ca_feature power = {{k ? CA_PIECE_SQUARE : CA_PIECE_PLAIN, column, 0},
+                                {CA_PIECE_ONE, 0, 0}};
+      ca_feature_values(variables, power, rows, x);
+      ca_standardise(rows, roots, x);
+      squares[k] = 1;
+    }
+    host->poll();
+  }
+  return terms;
 }
 
-/* `products` are a term's with each of the basis and then the residual, `stride` apart. */
-static void finish_term(const ca_screen *screen, const ca_search *search, int term,
-                        const double *products, size_t stride, double before) {
-  double explained = 0;
-  for (size_t k = 0; k < (size_t)search->size; k++)
-    explained += products[k * stride] * products[k * stride];
-  screen->statistics[term] = ca_search_chi_squared(search, products[(size_t)search->size * stride],
-                                                   screen->norms.squares[term], explained, before);
+ca_screen ca_screen_new(const ca_host *host, ca_screen_terms terms, int capacity) {
+  return (ca_screen){terms, CA_NEW(host, double, (size_t)TILE_TERMS *(capacity + 2)),
+                     CA_NEW(host, double, terms.count)};
 }
 
-static void screen_categories(const ca_screen *screen, const ca_search *search, int variable,
-                              double before) {
+/* From `count` terms' products with `width` columns of the basis, and then with the residual. With
+ * r the partial correlation, the likelihood ratio's -log(1 - r^2) is at most r^2 / (1 - r^2). */
+static void bound_terms(const ca_screen *screen, const ca_search *search, int first, int count,
+                        int width) {
+  const double *fits = screen->products + (ptrdiff_t)width * count;
+  const double freedom = fmax(ca_search_freedom(search), 0);
+  for (int term = 0; term < count; term++) {
+    const double square = screen->terms.squares[first + term], fit = fits[term] * fits[term];
+    double left = square - fit;
+    for (int k = 0; k < width; k++)
+      left -= screen->products[k * count + term] * screen->products[k * count + term];
+    const double least = LEAST_LEFT * square + 1e-300;
+    screen->statistics[first + term] = freedom * fit / (left > least ? left : least);
+  }
+}
+
+static void screen_categories(const ca_screen *screen, const ca_search *search, int variable) {
   const ca_variable *v = search->variables + variable;
   const size_t rows = (size_t)search->rows, levels = (size_t)v->levels;
   memset(screen->products, 0, levels * ((size_t)search->size + 1) * sizeof(double));
@@ -60,47 +82,31 @@ static void screen_categories(const ca_screen *screen, const ca_search *search, 
     for (size_t i = 0; i < rows; i++)
       screen->products[k * levels + (size_t)v->values[i]] +=
           search->roots[i] * search->basis[k * rows + i];
-  for (int level = 0; level < v->levels; level++)
-    finish_term(screen, search, screen->norms.starts[variable] + level, screen->products + level,
-                levels, before);
+  bound_terms(screen, search, screen->terms.starts[variable], v->levels, search->size);
 }
 
-static void screen_numbers(const ca_screen *screen, const ca_search *search, const int *listed,
-                           int count, double before) {
-  const size_t width = 2 * (size_t)count;
-  for (int start = 0; start < search->rows; start += TILE_ROWS) {
-    const int rows = search->rows - start < TILE_ROWS ? search->rows - start : TILE_ROWS;
-    for (size_t k = 0; k < (size_t)count; k++) {
-      const ca_variable *v = search->variables + listed[k];
-      double *plain = screen->tile + 2 * k * TILE_STRIDE;
-      ca_times((size_t)rows, v->values + start, v->centre, v->precision, search->roots + start,
-               plain);
-      ca_times((size_t)rows, v->values + start, v->centre, v->precision, plain,
-               plain + TILE_STRIDE);
-    }
-    ca_crossprod(2 * count, search->size + 1, rows, screen->tile, TILE_STRIDE,
-                 search->basis + start, (size_t)search->rows, screen->products, width,
-                 start ? CA_ADD : CA_OVERWRITE);
-  }
-  for (int k = 0; k < 2 * count; k++)
-    finish_term(screen, search, screen->norms.starts[listed[k / 2]] + k % 2, screen->products + k,
-                width, before);
+/* These terms are centred, so the basis's intercept is passed over. */
+static void screen_numbers(const ca_screen *screen, const ca_search *search, int first, int count) {
+  const size_t ld = (size_t)search->rows;
+  for (int start = 0; start < search->rows; start += TILE_ROWS)
+    ca_crossprod(count, search->size,
+                 search->rows - start < TILE_ROWS ? search->rows - start : TILE_ROWS,
+                 screen->terms.numbers + first * ld + start, ld, search->basis + ld + start, ld,
+                 screen->products, (size_t)count, start ? CA_ADD : CA_OVERWRITE);
+  bound_terms(screen, search, first, count, search->size - 1);
 }
 
-void ca_screen_variables(const ca_screen *screen, const ca_search *search, const int *listed,
-                         int count) {
+void ca_screen_variables(const ca_screen *screen, const ca_search *search, int position,
+                         const int *listed, int count) {
   const size_t rows = (size_t)search->rows;
-  const double before = ca_dot(rows, search->residual, search->residual);
-  memcpy(search->basis + (size_t)search->size * rows, search->residual, rows * sizeof(double));
-  int numbers[TILE_VARIABLES], waiting = 0;
-  for (int k = 0; k < count; k++) {
+  const double square = ca_dot(rows, search->residual, search->residual);
+  ca_rescale(rows, square > 0 ? 1 / sqrt(square) : 0, 0, search->residual,
+             search->basis + (size_t)search->size * rows);
+  const int numbers = screen->terms.earlier[position];
+  for (int first = 0; first < numbers; first += TILE_TERMS)
+    screen_numbers(screen, search, first,
+                   numbers - first < TILE_TERMS ? numbers - first : TILE_TERMS);
+  for (int k = 0; k < count; k++)
     if (search->variables[listed[k]].levels)
-      screen_categories(screen, search, listed[k], before);
-    else
-      numbers[waiting++] = listed[k];
-    if (waiting == TILE_VARIABLES || (waiting && k + 1 == count)) {
-      screen_numbers(screen, search, numbers, waiting, before);
-      waiting = 0;
-    }
-  }
+      screen_categories(screen, search, listed[k]);
 }

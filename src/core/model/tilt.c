@@ -13,28 +13,11 @@
 #define LONGEST 5.0
 #define RIDGE 1e-6
 #define ALIASED 1e-9
+#define LEAST_SQUARE 1e-14
 #define NEWTON_STEPS 50
 #define SETTLED 1e-9
 /* No row's weight falls below this share of its own, so that every learner still sees it. */
 #define LEAST_SHARE 1e-6
-
-double *ca_root_shares(const ca_host *host, const ca_table *table) {
-  const double total = ca_sum(table->rows, table->weights);
-  double *roots = CA_NEW(host, double, table->rows);
-  for (int i = 0; i < table->rows; i++)
-    roots[i] = sqrt(table->weights[i] / total);
-  return roots;
-}
-
-void ca_standardise(int rows, const double *roots, double *x) {
-  const size_t n = (size_t)rows;
-  const double origin = x[0];
-  for (size_t i = 0; i < n; i++)
-    x[i] = (x[i] - origin) * roots[i];
-  ca_add_scaled(n, -ca_dot(n, x, roots), roots, x);
-  const double square = ca_dot(n, x, x);
-  ca_rescale(n, square > 0 ? 1 / sqrt(square) : 0, 0, x, x);
-}
 
 /* For each response, its residual and that times each predictor, all times the roots. */
 static double *make_scores(const ca_host *host, const ca_table *table, int responses,
@@ -63,20 +46,15 @@ static double *make_scores(const ca_host *host, const ca_table *table, int respo
 }
 
 /* Makes the scores orthonormal in place and takes the roots off. Returns how many are left. */
-static int whiten(int rows, int count, const double *roots, double *scores) {
+static int whiten(const ca_host *host, int rows, int count, const double *roots, double *scores) {
   const size_t n = (size_t)rows;
-  int kept = 0;
-  for (int k = 0; k < count; k++) {
-    double *x = memmove(scores + kept * n, scores + k * n, n * sizeof(double));
-    const double before = ca_dot(n, x, x);
-    for (int j = 0; j < kept; j++)
-      ca_add_scaled(n, -ca_dot(n, x, scores + j * n), scores + j * n, x);
+  int has_any = 0;
+  for (double *x = scores; x < scores + count * n; x += n) {
     const double square = ca_dot(n, x, x);
-    if (square <= ALIASED * before + 1e-14)
-      continue;
-    ca_rescale(n, 1 / sqrt(square), 0, x, x);
-    kept++;
+    has_any |= square > LEAST_SQUARE;
+    ca_rescale(n, square > LEAST_SQUARE ? 1 / sqrt(square) : 0, 0, x, x);
   }
+  const int kept = has_any ? host->blas->orthonormalise(rows, count, ALIASED, scores) : 0;
   for (int k = 0; k < kept; k++)
     for (size_t i = 0; i < n; i++)
       scores[k * n + i] /= roots[i];
@@ -104,20 +82,22 @@ static double evaluate(const dual *d, const double *point) {
 static int solve(const ca_host *host, const dual *d) {
   const size_t n = (size_t)d->rows, m = (size_t)d->size;
   double *point = CA_ZEROS(host, double, m), *tried = CA_NEW(host, double, m);
-  double *gradient = CA_NEW(host, double, m), *step = CA_NEW(host, double, m);
+  double *gradient = CA_NEW(host, double, m), *step = CA_NEW(host, double, m),
+         *roots = CA_NEW(host, double, n);
   double *weighted = CA_NEW(host, double, n *m), *hessian = CA_NEW(host, double, m *m);
   double value = evaluate(d, point);
   for (int round = 0; round < NEWTON_STEPS; round++) {
+    for (size_t i = 0; i < n; i++)
+      roots[i] = sqrt(d->weights[i]);
     for (size_t k = 0; k < m; k++) {
-      for (size_t i = 0; i < n; i++)
-        weighted[k * n + i] = d->scores[k * n + i] * d->weights[i];
+      ca_times(n, roots, 0, 1, d->scores + k * n, weighted + k * n);
       step[k] = gradient[k] = ca_dot(n, d->scores + k * n, d->weights) + RIDGE * point[k];
     }
-    ca_crossprod(d->size, d->size, d->rows, weighted, n, d->scores, n, hessian, m, CA_OVERWRITE);
+    host->blas->gram(d->rows, d->size, weighted, hessian);
     for (size_t k = 0; k < m; k++)
       hessian[k * (m + 1)] += RIDGE;
-    ca_cholesky(d->size, hessian);
-    ca_solve_cholesky(d->size, hessian, step);
+    if (!host->blas->solve(d->size, hessian, step))
+      break;
     if (!(ca_dot(m, gradient, step) * d->rows > SETTLED))
       return ca_dot(m, point, point) < LONGEST * LONGEST;
     const double before = value;
@@ -138,7 +118,8 @@ int ca_tilt(const ca_host *host, const ca_table *table, int responses, const dou
             double *weights) {
   const double *roots = ca_root_shares(host, table);
   double *scores = make_scores(host, table, responses, covariance, roots);
-  const int size = whiten(table->rows, responses * (table->columns - responses + 1), roots, scores);
+  const int size =
+      whiten(host, table->rows, responses * (table->columns - responses + 1), roots, scores);
   const dual d = {table->rows, size, scores, roots, weights};
   if (!solve(host, &d))
     return 0;

@@ -1,5 +1,10 @@
 #include "variables.h"
 
+#include "../base/weights.h"
+#include "../numeric/kernels.h"
+
+#include <math.h>
+
 typedef struct {
   const ca_evidence *evidence;
   const char *is_wanted;
@@ -27,4 +32,22 @@ ca_variable *ca_table_variables(const ca_host *host, const ca_evidence *evidence
     j.orders[column] = CA_NEW(host, int, !is_wanted || is_wanted[column] ? table->rows : 0);
   ca_run_tasks(host, (size_t)table->columns, describe_task, &j);
   return j.variables;
+}
+
+double *ca_root_shares(const ca_host *host, const ca_table *table) {
+  const double total = ca_sum(table->rows, table->weights);
+  double *roots = CA_NEW(host, double, table->rows);
+  for (int i = 0; i < table->rows; i++)
+    roots[i] = sqrt(table->weights[i] / total);
+  return roots;
+}
+
+void ca_standardise(int rows, const double *roots, double *x) {
+  const size_t n = (size_t)rows;
+  const double origin = x[0];
+  for (size_t i = 0; i < n; i++)
+    x[i] = (x[i] - origin) * roots[i];
+  ca_add_scaled(n, -ca_dot(n, x, roots), roots, x);
+  const double square = ca_dot(n, x, x);
+  ca_rescale(n, square > 0 ? 1 / sqrt(square) : 0, 0, x, x);
 }

@@ -17,6 +17,11 @@ typedef struct {
 ca_variable *ca_table_variables(const ca_host *host, const ca_evidence *evidence,
                                 const char *is_wanted);
 
+/* Makes the column's weighted mean 0 and its variance 1, or all zero if it is constant, and then
+ * multiplies it by `roots`, whose squares are the rows' shares. */
+void ca_standardise(int rows, const double *roots, double *x);
+double *ca_root_shares(const ca_host *host, const ca_table *table);
+
 /* A variable's linear terms are its value, or else the indicators of its categories. */
 static inline int ca_piece_count(const ca_variable *v) {
   return v->levels ? v->levels : 1;

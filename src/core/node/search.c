@@ -2,6 +2,7 @@
  * each kind exactly. */
 #include "search.h"
 
+#include "../base/ranks.h"
 #include "../base/weights.h"
 #include "../numeric/kernels.h"
 
@@ -37,11 +38,7 @@ ca_variable ca_variable_describe(int rows, const double *values, int levels) {
 void ca_variable_sort(ca_variable *v, int rows, ca_keyed *scratch, int *order) {
   if (!v->has_middle)
     return;
-  for (int i = 0; i < rows; i++)
-    scratch[i] = (ca_keyed){v->values[i], i};
-  ca_sort_keyed(scratch, rows);
-  for (int i = 0; i < rows; i++)
-    order[i] = scratch[i].index;
+  ca_order(rows, v->values, (uint64_t *)scratch, order);
   v->order = order;
 }
 
@@ -237,21 +234,18 @@ typedef struct {
   double surplus, price;
 } contest;
 
-double ca_search_chi_squared(const ca_search *s, double fit, double square, double explained,
-                             double before) {
-  if (!is_new(square, explained) || before < MIN_NEW_SHARE * MIN_NEW_SHARE)
-    return 0;
-  const double left = 1 - fit * fit / ((square - explained) * before);
-  const double freedom = s->effective_rows - s->size - 1.5;
-  return freedom > 0 ? -freedom * log(left > 1e-12 ? left : 1e-12) : 0;
-}
-
-/* It leaves the feature as the candidate. */
+/* The likelihood ratio's chi-squared. It leaves the feature as the candidate. */
 static double plain_statistic(const ca_search *s, ca_feature feature) {
   const size_t rows = (size_t)s->rows;
   const double *column = load_candidate(s, feature);
-  return ca_search_chi_squared(s, ca_dot(rows, column, s->residual), ca_dot(rows, column, column),
-                               explain(s), ca_dot(rows, s->residual, s->residual));
+  const double square = ca_dot(rows, column, column), explained = explain(s);
+  const double fit = ca_dot(rows, column, s->residual),
+               before = ca_dot(rows, s->residual, s->residual);
+  if (!is_new(square, explained) || before < MIN_NEW_SHARE * MIN_NEW_SHARE)
+    return 0;
+  const double left = 1 - fit * fit / ((square - explained) * before),
+               freedom = ca_search_freedom(s);
+  return freedom > 0 ? -freedom * log(left > 1e-12 ? left : 1e-12) : 0;
 }
 
 /* Enters a feature that was the best of so many `tries`. */

@@ -79,10 +79,10 @@ void ca_search_start(ca_search *search, int rows, const ca_variable *variables,
 void ca_search_add(ca_search *search, const double *column);
 void ca_search_add_feature(ca_search *search, ca_feature feature);
 void ca_search_offer(ca_search *search, int variable);
-/* The likelihood ratio's chi-squared for a column, from its product with the residual, its square,
- * the part of that in the basis, and the residual's square. */
-double ca_search_chi_squared(const ca_search *search, double fit, double square, double explained,
-                             double before);
+/* What the log of a likelihood ratio is multiplied by, with Bartlett's correction. */
+static inline double ca_search_freedom(const ca_search *search) {
+  return search->effective_rows - search->size - 1.5;
+}
 /* The chi-squared for adding a feature: the lesser of the plain and the sandwich one. */
 double ca_search_statistic(const ca_search *search, ca_feature feature);
 /* Adds the best feature and returns 1, if its chi-squared passes the price of having searched for

@@ -53,6 +53,10 @@ void ca_times(size_t count, const double *x, double centre, double scale, const 
   CA_DISPATCH(times)(count, x, centre, scale, y, z);
 }
 
+size_t ca_first_within(size_t count, const double *x, double limit) {
+  return CA_DISPATCH(first_within)(count, x, limit);
+}
+
 int ca_all_within(size_t count, const double *x, double lowest, double highest) {
   return CA_DISPATCH(all_within)(count, x, lowest, highest);
 }

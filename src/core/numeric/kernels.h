@@ -30,6 +30,8 @@ void ca_times(size_t count, const double *x, double centre, double scale, const 
               double *z);
 /* Whether every value lies from `lowest` to `highest`, which NaN does not. */
 int ca_all_within(size_t count, const double *x, double lowest, double highest);
+/* The position of the first value whose size is at most `limit`, or else `count`. */
+size_t ca_first_within(size_t count, const double *x, double limit);
 /* Gives 0 below -708 and infinity above 709. */
 void ca_exp(size_t count, const double *x, double *y);
 void ca_log(size_t count, const double *x, double *y);

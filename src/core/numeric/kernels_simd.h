@@ -232,6 +232,15 @@ CA_KERNEL int CA_AT_WIDTH(all_within)(size_t count, const double *x, double lowe
   return !ca_any(~inside);
 }
 
+CA_KERNEL size_t CA_AT_WIDTH(first_within)(size_t count, const double *x, double limit) {
+  size_t i = 0;
+  while (i + CA_LANES <= count && !ca_any((ca_mask)(ca_vec_abs(ca_load(x + i)) <= limit)))
+    i += CA_LANES;
+  while (i < count && !(fabs(x[i]) <= limit))
+    i++;
+  return i;
+}
+
 CA_KERNEL void CA_AT_WIDTH(exp_array)(size_t count, const double *x, double *y) {
   size_t i = 0;
   for (; i + CA_LANES <= count; i += CA_LANES)

@@ -1,0 +1,130 @@
+# Whole jobs, from the real rows to the answer, each beside what a user would run instead.
+
+source(bench_file("simulate.R"), local = TRUE)
+source(bench_file("generators.R"), local = TRUE)
+
+fresh_table <- function(family, rows, columns) {
+  simulate_table(family, columns, sample.int(1e6, 1L), rows)
+}
+
+bootstrap_calls <- function(table) {
+  formula <- stats::reformulate(".", table$target)
+  augment <- function(data) augment_graph(data, table$graph)
+  regress <- function(rows) fit_augmented(rows, stats::lm, formula)
+  plain <- function(data, rows) stats::coef(stats::lm(formula, data[rows, ]))
+  list(
+    ours = function() boot_augmented(table$data, augment, regress, times = 200L),
+    peer = function() boot::boot(table$data, plain, 200L)
+  )
+}
+
+forest_calls <- function(table) {
+  formula <- stats::reformulate(".", table$target)
+  list(
+    ours = function() {
+      rows <- augment_graph(table$data, table$graph)
+      fit_augmented(rows, ranger::ranger, formula, num.threads = 1L)
+    },
+    peer = function() ranger::ranger(formula, table$data, num.threads = 1L)
+  )
+}
+
+calibration_calls <- function(table) {
+  formula <- stats::reformulate(".", table$target)
+  rows <- augment_graph(table$data, table$graph)
+  list(
+    ours = function() fit_augmented(rows, stats::lm, formula),
+    peer = function() stats::lm(formula, table$data)
+  )
+}
+
+fitted_models <- function(table) {
+  list(
+    ours = learn_causal_model(table$data, table$graph),
+    peer = bnlearn::bn.fit(bnlearn_network(table$data, table$graph), table$data)
+  )
+}
+
+prediction_calls <- function(method) {
+  function(table) {
+    models <- fitted_models(table)
+    list(
+      ours = function() stats::predict(models$ours, table$data, table$target),
+      peer = function() stats::predict(models$peer, table$target, table$data, method = method)
+    )
+  }
+}
+
+simulation_calls <- function(table) {
+  models <- fitted_models(table)
+  size <- 100L * nrow(table$data)
+  list(
+    ours = function() stats::simulate(models$ours, size),
+    peer = function() bnlearn::rbn(models$peer, size)
+  )
+}
+
+# bnlearn refits the network to each sample, and simulates as many rows under either setting.
+effect_calls <- function(table) {
+  network <- bnlearn_network(table$data, table$graph)
+  cause <- bnlearn::parents(network, table$target)[[1L]]
+  effect <- function(data, rows) {
+    fitted <- bnlearn::bn.fit(network, data[rows, ])
+    diff(vapply(0:1, function(value) {
+      set <- bnlearn::mutilated(fitted, stats::setNames(list(value + 0), cause))
+      mean(bnlearn::rbn(set, nrow(data))[[table$target]])
+    }, 0))
+  }
+  list(
+    ours = function() {
+      estimate_effect(learn_causal_model(table$data, table$graph), cause, table$target, 200L)
+    },
+    peer = function() boot::boot(table$data, effect, 200L)
+  )
+}
+
+imputation_calls <- function(impute) {
+  function(table) {
+    data <- table$data
+    data[-1L][matrix(stats::runif(nrow(data) * (ncol(data) - 1L)) < 0.1, nrow(data))] <- NA
+    network <- bnlearn_network(data, table$graph)
+    list(
+      ours = function() augment_graph(data, table$graph, na_action = "available"),
+      peer = function() impute(data, network)
+    )
+  }
+}
+
+with_mice <- function(data, network) mice::mice(data, m = 20L, printFlag = FALSE)
+
+with_bnlearn <- function(data, network) {
+  bnlearn::impute(bnlearn::bn.fit(network, data, method = "hard-em-g"), data)
+}
+
+# `shapes` holds the rows and columns of each size. bnlearn gets the linear tables that it assumes.
+job_cases <- function(work, baseline, calls, shapes, family = "linear") {
+  unname(Map(function(size, shape) {
+    list(
+      work = sprintf("%s, %d rows of %d columns", work, shape[[1L]], shape[[2L]]), size = size,
+      baseline = baseline, make = function() calls(fresh_table(family, shape[[1L]], shape[[2L]]))
+    )
+  }, names(shapes), shapes))
+}
+
+speed_cases <- function() {
+  few <- list(small = c(100L, 5L), usual = c(100L, 10L), tenfold = c(1000L, 10L))
+  many <- list(small = c(100L, 6L), tenfold = c(10000L, 12L))
+  some <- list(small = c(100L, 6L), tenfold = c(2000L, 12L))
+  wide <- list(usual = c(1000L, 30L), tenfold = c(10000L, 100L))
+  c(
+    job_cases("boot_augmented() of lm, 200 times", "boot() of plain lm", bootstrap_calls, few),
+    job_cases("augment_graph() and ranger", "plain ranger", forest_calls, few, "nonlinear"),
+    job_cases("calibrated lm", "plain lm", calibration_calls, wide),
+    job_cases("predict()", "bnlearn, exact", prediction_calls("exact"), many),
+    job_cases("predict()", "bnlearn, likelihood weighting", prediction_calls("bayes-lw"), many),
+    job_cases("simulate(), 100 for each row", "bnlearn", simulation_calls, many),
+    job_cases("estimate_effect(), 200 times", "boot() of bnlearn", effect_calls, some),
+    job_cases("a tenth of cells missing", "mice, 20 times", imputation_calls(with_mice), some),
+    job_cases("a tenth of cells missing", "bnlearn's EM", imputation_calls(with_bnlearn), some)
+  )
+}
