@@ -24,7 +24,7 @@ effect_data <- function(model, columns) {
 
 resampled_table <- function(spec) {
   data <- spec$data
-  rows <- unlist(spec$units[sample.int(length(spec$units), replace = TRUE)], use.names = FALSE)
+  rows <- draw_units(list(spec$units))
   sample <- list(values = data$values[rows, , drop = FALSE], weights = data$weights[rows])
   if (!is.null(data$plan)) {
     sample[c("blueprint", "origins")] <- list(data$blueprint, rows)

@@ -52,7 +52,8 @@ trace_augment <- function(data, results) {
 
 # `augment` may read its argument and still take its real rows from elsewhere.
 check_augment_follows <- function(traces, call) {
-  varies <- apply(do.call(rbind, traces), 2L, function(hashes) any(hashes != hashes[[1L]]))
+  traces <- do.call(rbind, traces) %||% matrix("")
+  varies <- apply(traces, 2L, function(hashes) any(hashes != hashes[[1L]]))
   if (varies[[1L]] && !all(varies)) abort_fixed_rows(call)
 }
 

@@ -203,3 +203,10 @@ test_that("the bootstrap draws people, not the rows of a table of counts", {
   )
   expect_error(boot_augmented(counted, augment, logit, 2), "Name the column of counts")
 })
+
+test_that("a formula may have hundreds of terms", {
+  withr::local_seed(1)
+  data <- data.frame(matrix(rnorm(500 * 400), 500))
+  rows <- augment_graph(data, no_edges(names(data)), size = 10, certain = TRUE)
+  expect_length(coef(fit_augmented(rows, lm, X1 ~ .)), 400)
+})

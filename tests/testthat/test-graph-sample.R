@@ -183,3 +183,24 @@ test_that("bad input names its cause", {
   wide <- as.data.frame(matrix(rnorm(302 * 6), 6))
   expect_error(augment_graph(wide, data.frame(from = names(wide)[-1], to = "V1")), "V1.*limit")
 })
+
+test_that("draws of different columns are balanced, so chance relates them little", {
+  withr::local_seed(1)
+  data <- data.frame(matrix(rnorm(800), 100), flag = runif(100) < 0.5)
+  data$y <- data$X1 + rnorm(100)
+  model <- learn_causal_model(data, as_admg(y ~ X1, nodes = names(data)), certain = TRUE)
+  made <- cor(simulate(model, 1000)[-1])
+  # Independent rows would give 1.
+  expect_lt(1000 * mean(made[upper.tri(made)]^2), 0.3)
+})
+
+test_that("columns past those that can be balanced stay independent", {
+  withr::local_seed(1)
+  data <- data.frame(matrix(rnorm(7000), 100))
+  model <- learn_causal_model(data, no_edges(names(data)), certain = TRUE)
+  for (size in c(60, 1000, 1500, 9000)) {
+    made <- cor(simulate(model, size))
+    expect_lt(size * mean(made[upper.tri(made)]^2), 1.2)
+    expect_lt(sqrt(size) * max(abs(made[upper.tri(made)])), 5)
+  }
+})

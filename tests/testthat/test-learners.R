@@ -229,3 +229,17 @@ test_that("each row of the table says whether its learner has coefficients", {
   expect_false(find_adapter(krr)$coefficients)
   expect_identical(find_adapter(loess)$coefficients, NA)
 })
+
+test_that("ranger's bins keep the values' order and mean, and spare mere copies", {
+  expect_equal(merge_values(c(8, 1, 3, 2, 6, 4), bins = 2, n = 3), c(6, 2, 2, 2, 6, 6))
+  expect_identical(merge_values(rep(1:5, 3), bins = 2, n = 5), rep(1:5, 3))
+  skip_if_not_installed("ranger")
+  withr::local_seed(1)
+  rows <- augment_graph(transform(data.frame(x = rnorm(50)), y = x + rnorm(50)), y ~ x)
+  forest <- fit_augmented(rows, ranger::ranger, y ~ x, num.trees = 20)$forest
+  is_split <- unlist(lapply(forest$child.nodeIDs, `[[`, 1L)) > 0
+  # A split lies midway between two bins.
+  bins <- unique(merge_values(rows$x, 64, 50))
+  gaps <- outer(unique(unlist(forest$split.values)[is_split]), c(outer(bins, bins, "+")) / 2, "-")
+  expect_lt(max(apply(abs(gaps), 1L, min)), 1e-12)
+})

@@ -114,3 +114,23 @@ test_that("each of many discrete causes keeps its own groups' means", {
   made <- made_from(data, reformulate(names(data)[1:8], "y"), 2e5)
   expect_equal(coef(lm(y ~ ., made)), coef(lm(y ~ ., data)), tolerance = 0.15)
 })
+
+test_that("a wide factor's empty categories share a term, and keep their rarity", {
+  withr::local_seed(1)
+  data <- data.frame(f = factor(rep(1:40, 20)))
+  data$y <- data$f %in% 1:5 & runif(800) < 0.6
+  expect_length(node_of(data, y ~ f)$model$terms, 5 * core$term_fields)
+  made <- made_from(data, y ~ f)
+  expect_equal(mean(made$y[made$f %in% 1:5]), mean(data$y[data$f %in% 1:5]), tolerance = 0.1)
+  expect_lt(mean(made$y[!made$f %in% 1:5]), 0.01)
+})
+
+test_that("a spread of very many terms is modelled only with rows enough", {
+  withr::local_seed(1)
+  words <- vapply(c(300, 1000), function(rows) {
+    data <- data.frame(matrix(rnorm(rows * 60), rows))
+    data$y <- exp(data$X1 / 2) * rnorm(rows)
+    words_of(data, reformulate(names(data)[1:60], "y"))
+  }, "")
+  expect_identical(grepl("varying spread", words), c(FALSE, TRUE))
+})

@@ -42,3 +42,13 @@ test_that("a right graph is rarely changed, under steps and uneven spread too", 
   })
   expect_lte(mean(changed), 0.06)
 })
+
+test_that("a large table's slight arrow is found, and its slight shapes pass for none", {
+  withr::local_seed(4)
+  x <- rnorm(40000)
+  data <- data.frame(x, z = rnorm(40000), a = 3 * (x > 0.3) + 0.3 * rnorm(40000))
+  data$y <- 0.15 * (x > 0.3) + x + rnorm(40000)
+  graph <- as_admg(list(a ~ x, y ~ x), nodes = names(data))
+  expect_identical(restored_in(data, graph), character())
+  expect_identical(restored_in(transform(data, y = y + 0.03 * z), graph), "z -> y")
+})

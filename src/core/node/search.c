@@ -19,6 +19,10 @@
 /* A smaller chi-squared is not worth checking by the sandwich. */
 #define SLIGHT_STATISTIC 4.0
 
+#include "search_simd.h"
+#define CA_SIMD_FILE "../node/search_simd.h"
+#include "../numeric/simd_wide.h"
+
 static const ca_piece one = {CA_PIECE_ONE, 0, 0};
 
 ca_variable ca_variable_describe(int rows, const double *values, int levels) {
@@ -54,12 +58,11 @@ static void multiply_by(const ca_variable *v, ca_piece piece, int rows, double *
   const int powers = piece.shape == CA_PIECE_SQUARE ? 2 : piece.shape == CA_PIECE_PLAIN;
   for (int power = 0; power < powers; power++)
     ca_times((size_t)rows, x, centre, precision, out, out);
-  for (int i = 0; i < rows && piece.shape == CA_PIECE_LEVEL; i++)
-    out[i] *= x[i] == knot;
-  for (int i = 0; i < rows && piece.shape == CA_PIECE_STEP; i++)
-    out[i] *= x[i] > knot;
-  for (int i = 0; i < rows && piece.shape == CA_PIECE_HINGE; i++)
-    out[i] *= (x[i] > knot) * (x[i] - knot) * precision;
+  if (piece.shape < CA_PIECE_LEVEL)
+    return;
+  const int is_level = piece.shape == CA_PIECE_LEVEL, is_hinge = piece.shape == CA_PIECE_HINGE;
+  const double low = is_level ? knot - 0.5 : knot, high = is_level ? knot : INFINITY;
+  CA_DISPATCH(times_stretch)((size_t)rows, x, low, high, !is_hinge, is_hinge * precision, out);
 }
 
 static void multiply_by_feature(const ca_variable *variables, ca_feature feature, int rows,
