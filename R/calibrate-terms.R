@@ -38,7 +38,8 @@ evaluate_term <- function(expr, data, env) {
 
 new_block <- function(value, expr, data, all_levels = FALSE) {
   values <- if (is_categorical(value)) {
-    codes <- match(value, unique(value[!is.na(value)]))
+    # Sorted, so that the order of the rows cannot choose the baseline.
+    codes <- match(value, sort(unique(value), method = "radix"))
     outer(codes, setdiff(seq_len(max(codes, 0L, na.rm = TRUE)), if (!all_levels) 1L), "==") + 0
   } else {
     matrix(as.double(bare_values(value)), NROW(value))

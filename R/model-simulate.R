@@ -55,6 +55,9 @@ simulate.causal_model <- function(object, nsim = object$n, seed = NULL, do = NUL
   decode_intervened(plan, intervene(plan, columns, threads, call), model$blueprint)
 }
 
+# Rows that obey the rules more rarely than this do so by accident, and are unlike the real ones.
+least_obeying <- 0.02
+
 # A list of encoded columns: the rows of the matrix `real`, if any, and then `size` new ones.
 draw_rows <- function(model, size, real, threads, call) {
   columns <- draw_unchecked(model, size, real, threads, call)
@@ -63,20 +66,23 @@ draw_rows <- function(model, size, real, threads, call) {
   }
   is_broken <- function(columns) breaks_any_rule(model$rules, model$blueprint, columns, call)
   wanted <- which(is_broken(columns))
-  for (round in 1:20) {
-    if (!length(wanted)) {
-      return(columns)
-    }
-    ample <- min(2^round * length(wanted), max(size, 1e4))
+  share <- 1
+  while (length(wanted)) {
+    ample <- max(min(ceiling(2 * length(wanted) / share), size), 2000)
     more <- draw_unchecked(model, ample, NULL, threads, call)
-    kept <- utils::head(which(!is_broken(more)), length(wanted))
+    obeying <- which(!is_broken(more))
+    share <- length(obeying) / ample
+    if (share < least_obeying) {
+      cli::cli_abort(c(
+        "Too few synthetic rows obey {.arg rules}.",
+        i = "If a rule fixes a column exactly, leave that column out and compute it afterwards."
+      ), call = call)
+    }
+    kept <- utils::head(obeying, length(wanted))
     columns <- Map(function(x, new) replace(x, wanted[seq_along(kept)], new[kept]), columns, more)
     wanted <- wanted[seq_along(wanted) > length(kept)]
   }
-  cli::cli_abort(c(
-    "Too few synthetic rows obey {.arg rules}.",
-    i = "If a rule fixes a column exactly, leave that column out and compute it afterwards."
-  ), call = call)
+  columns
 }
 
 draw_unchecked <- function(model, size, real, threads, call) {

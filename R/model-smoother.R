@@ -36,7 +36,7 @@ smoother_inputs <- function(x, types) {
   means <- colMeans(x)
   spreads <- sqrt(rowMeans((t(x) - means)^2))
   list(
-    sorted = lapply(seq_along(types), function(k) if (!is_category[[k]]) sort.int(x[, k], method = "quick")),
+    sorted = lapply(seq_along(types), function(k) if (!is_category[[k]]) sort(x[, k])),
     caps = ifelse(is_category, smoother_settings$category_gap, 1),
     means = means, precisions = ifelse(spreads > 0 & types != "categorical", 1 / spreads, 0)
   )

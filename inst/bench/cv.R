@@ -47,7 +47,7 @@ repeat_choice <- function(draw, target, graph, learner) {
 }
 
 choice_results <- function() {
-  tables <- bench_tables()[c("young_men", "districts", "linear_c", "bent_c")]
+  tables <- bench_tables()[c("young_men", "districts", "linear_c", "nonlinear_c")]
   grid <- expand.grid(
     learner = names(learners), table = names(tables), graph = c("given", "badly wrong"),
     stringsAsFactors = FALSE

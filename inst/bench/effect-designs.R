@@ -74,7 +74,7 @@ tuning_designs <- list(
     m <- 0.8 * t + rnorm(n)
     data.frame(t, m, y = 0.5 * m + rnorm(n))
   }),
-  bent_chain = effect_design(
+  nonlinear_chain = effect_design(
     "tuning", 300, TRUE, list(t ~ x, m ~ t, y ~ m + x), "x", function(n, set) {
       x <- rnorm(n)
       t <- set(coin(n, plogis(x)))

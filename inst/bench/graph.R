@@ -15,8 +15,8 @@ options(causalaug.threads = 1L, ranger.num.threads = 1L)
 blended <- function(generate) {
   function(train, graph) {
     n <- nrow(train)
-    made <- stats::na.omit(generate(train, graph, max(10L * n, 4000L)))[names(train)]
-    lambda <- min(250 / (n + 200), 0.75)
+    made <- stats::na.omit(generate(train, graph, causalaug:::default_size(n)))[names(train)]
+    lambda <- causalaug:::starting_lambda(n)
     rows <- rbind(train, made)
     rows$.weight <- c(rep(1 - lambda, n), rep(lambda * n / nrow(made), nrow(made)))
     rows

@@ -63,7 +63,8 @@ simulate_table <- function(family, columns, seed, rows = 3000L) {
     parents <- data[dag$edges$from[dag$edges$to == node]]
     value <- simulate_noise(rows, parents, family)
     if (length(parents)) {
-      explained <- if (family == "nonlinear") stats::runif(1L, 0.5, 0.85) else stats::runif(1L, 0.3, 0.7)
+      ends <- if (family == "nonlinear") c(0.5, 0.85) else c(0.3, 0.7)
+      explained <- stats::runif(1L, ends[[1L]], ends[[2L]])
       value <- sqrt(explained) * simulate_signal(parents, family) + sqrt(1 - explained) * value
     }
     if (family == "mixed" && node != dag$target) value <- sample(column_kinds, 1L)[[1]](value)

@@ -84,12 +84,12 @@ report_tables <- function() {
     districts = sized(80L, districts_table()),
     diabetes = sized(120L, diabetes_table()),
     linear_c = sized(40L, simulate_table("linear", 9L, 2001L)),
-    bent_c = sized(150L, simulate_table("nonlinear", 9L, 2002L)),
+    nonlinear_c = sized(150L, simulate_table("nonlinear", 9L, 2002L)),
     heavy_c = sized(100L, simulate_table("heavy", 9L, 2003L)),
     hetero_c = sized(200L, simulate_table("hetero", 9L, 2004L)),
     mixed_c = sized(80L, simulate_table("mixed", 12L, 2005L)),
     mixed_d = sized(250L, simulate_table("mixed", 8L, 2006L)),
     wide_c = sized(80L, simulate_table("linear", 25L, 2007L)),
-    bent_d = sized(60L, simulate_table("nonlinear", 6L, 2008L))
+    nonlinear_d = sized(60L, simulate_table("nonlinear", 6L, 2008L))
   )
 }

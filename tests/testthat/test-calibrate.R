@@ -204,6 +204,17 @@ test_that("the bootstrap draws people, not the rows of a table of counts", {
   expect_error(boot_augmented(counted, augment, logit, 2), "Name the column of counts")
 })
 
+test_that("the order of the rows moves no coefficient", {
+  withr::local_seed(1)
+  data <- data.frame(x = rnorm(80), g = sample(letters[1:3], 80, TRUE))
+  data$y <- data$x + (data$g == "b") + rnorm(80)
+  fits <- lapply(c(FALSE, TRUE), function(decreasing) {
+    rows <- augment_graph(data[order(data$g, decreasing = decreasing), ], y ~ x + g)
+    coef(fit_augmented(rows, lm, x ~ y * g))
+  })
+  expect_equal(fits[[1]], fits[[2]], tolerance = 1e-6)
+})
+
 test_that("a formula may have hundreds of terms", {
   withr::local_seed(1)
   data <- data.frame(matrix(rnorm(500 * 400), 500))

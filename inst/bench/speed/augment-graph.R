@@ -46,13 +46,13 @@ tree_case <- function(size, rows) {
   )
 }
 
-# A fresh table of ten columns with bent relations, and as many rows from both sides.
+# A fresh table of ten columns with nonlinear relations, and as many rows from both sides.
 sampler_case <- function(size, rows, baseline, prepare) {
   list(
     work = sprintf("augment_graph(), %d rows of 10 columns", rows), size = size,
     baseline = baseline, make = function() {
       table <- simulate_table("nonlinear", 10L, sample.int(1e6, 1L), rows)
-      drawn <- max(10L * rows, 4000L)
+      drawn <- causalaug:::default_size(rows)
       list(
         ours = function() causalaug::augment_graph(table$data, table$graph, threads = 1L),
         peer = prepare(table$data, table$graph, drawn)

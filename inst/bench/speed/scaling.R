@@ -14,6 +14,34 @@ sampler_case <- function(work, size, baseline, calls) {
   )
 }
 
+# `parents` gives a column's causes from its number.
+linear_call <- function(columns, parents) {
+  values <- matrix(stats::rnorm(200L * columns), 200L, dimnames = list(NULL, seq_len(columns)))
+  for (j in seq_len(columns)[-1L]) values[, j] <- values[, j] + 0.5 * values[, j - 1L]
+  causes <- lapply(seq_len(columns)[-1L], parents)
+  ends <- list(from = unlist(causes), to = rep(seq_len(columns)[-1L], lengths(causes)))
+  graph <- as_admg(data.frame(lapply(ends, as.character)))
+  data <- as.data.frame(values)
+  function() augment_graph(data, graph)
+}
+
+# One factor has a numeric cause, and is itself the cause of a number and of another factor.
+factor_call <- function(levels) {
+  x <- stats::rnorm(2000L)
+  f <- ceiling(levels * stats::pnorm((x + stats::rnorm(2000L)) / sqrt(2)))
+  g <- ifelse(stats::runif(2000L) < 0.5, f, sample.int(levels, 2000L, TRUE))
+  data <- data.frame(x, f = factor(f), g = factor(g), y = x + f / levels + stats::rnorm(2000L))
+  function() augment_graph(data, list(f ~ x, g ~ f, y ~ f + x))
+}
+
+growth_case <- function(work, unit, sizes, call_at, ...) {
+  list(
+    work = sprintf("augment_graph(), %s of %d %s", work, sizes[[2L]], unit), size = "tenfold",
+    baseline = paste(sizes[[1L]], unit),
+    make = function() list(ours = call_at(sizes[[2L]], ...), peer = call_at(sizes[[1L]], ...))
+  )
+}
+
 draw_panel <- function(domains, rows) {
   domain <- rep(seq_len(domains), each = rows)
   scales <- matrix(stats::runif(domains * 4L, 0.3, 1.3), domains)
@@ -36,6 +64,9 @@ threads_case <- function(work, prepare) {
 
 speed_cases <- function() {
   list(
+    growth_case("complete graph", "columns", c(100L, 300L), linear_call, function(j) 1:(j - 1L)),
+    growth_case("chain", "columns", c(100L, 1000L), linear_call, function(j) j - 1L),
+    growth_case("two factors", "levels", c(20L, 200L), factor_call),
     sampler_case("10,000 rows into 100,000", "usual", "none", function(seed) {
       list(ours = sampler_call(1e4, 1e5, seed = seed))
     }),

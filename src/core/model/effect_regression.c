@@ -132,7 +132,7 @@ static void guard_member(ca_regressor *r, ca_pillow pillow, int member, ca_expan
   }
 }
 
-/* A curve's interval must allow for bends too slight to be found. */
+/* A curve's interval must allow for nonlinearity too slight to be found. */
 static void allow_bends(const ca_regressor *r, int member, ca_expansion *guards) {
   const ca_piece plain = {CA_PIECE_PLAIN, member, 0};
   ca_monomial power = {1, {plain}};
