@@ -41,7 +41,8 @@ plan_tree <- function(graph, table, rules) {
 
 # The columns start with the rows of the matrix `real`.
 grow_tree <- function(plan, table, bandwidths, threshold, limit, real, call) {
-  tree <- .Call(C_grow_tree, table, plan, bandwidths, threshold, as.integer(limit), real)
+  report <- progress_reporter("Growing the tree")
+  tree <- .Call(C_grow_tree, table, plan, bandwidths, threshold, as.integer(limit), real, report)
   if (is.null(tree)) {
     cli::cli_abort(c(
       "The tree has more rows than the limit of {format_count(limit)} rows.",

@@ -28,9 +28,9 @@
 #' @param size A whole number: how many synthetic rows `"sample"` draws. The default is 2.5 for
 #'   each real row, but at least 1,000 and at most 100,000.
 #' @param lambda A number from 0 to 1: the synthetic rows' share of the weight. For `"tree"` the
-#'   default is 0.5. For `"sample"` it is `250 / (n + 200)`, at most 0.75, and less where the
-#'   synthetic rows blur the real ones' structure. It is also how far [fit_augmented()] moves a
-#'   coefficient toward what the graph implies, and there the default is 0.95.
+#'   default is 0.5. For `"sample"` it is at most 0.75, and less as the real rows grow or where the
+#'   synthetic rows blur their structure. It is also how far [fit_augmented()] moves a coefficient
+#'   toward what the graph implies, and there the default is 0.95.
 #' @param bandwidth_scale A positive number that multiplies Silverman's bandwidth, for `"tree"`.
 #' @param threshold A number from 0 to 1, for `"tree"`: paths of less weight are pruned. The
 #'   default is `0.001 / n`.

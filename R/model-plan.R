@@ -32,8 +32,12 @@ gates_first <- function(blueprint) {
 # modelled as merely missing, and blanked when it is decoded.
 plan_skips <- function(plan, blueprint) {
   skips <- vector("list", length(blueprint))
+  skipping <- skipping_columns(blueprint)
+  if (!length(skipping)) {
+    return(skips)
+  }
   position <- rlang::set_names(order(plan$order), names(blueprint))
-  for (j in setdiff(skipping_columns(blueprint), rule_columns(plan$derived) + 1L)) {
+  for (j in setdiff(skipping, rule_columns(plan$derived) + 1L)) {
     skip <- blueprint[[j]]$skip
     skips[[j]] <- keep_gates(skip, position[skip$gates] < position[[j]])
   }
@@ -43,6 +47,9 @@ plan_skips <- function(plan, blueprint) {
 # A filler means nothing without its gates, so they join the pillow of each node that holds or
 # reads one.
 add_gates <- function(plan, blueprint) {
+  if (!length(skipping_columns(blueprint))) {
+    return(plan)
+  }
   gates <- lapply(plan_skips(plan, blueprint), function(skip) {
     match(skip$gates, names(blueprint)) - 1L
   })

@@ -36,7 +36,7 @@ summary.causal_model <- function(object, ...) {
   model <- validate_model(object)
   rows <- model$data
   if (!is.null(model$completions)) rows <- fitting_table(rows, model$completions, 1L)
-  measured <- .Call(C_measure_strengths, model, rows)
+  measured <- .Call(C_measure_strengths, model, rows, progress_reporter("Measuring the arrows"))
   types <- blueprint_types(model$blueprint)
   variables <- new_frame(lapply(list(
     variable = names(types), type = types, model = describe_nodes(model),

@@ -10,8 +10,14 @@ progress_reporter <- function(label, env = caller_env(), wait = 0.1) {
     now <- unclass(Sys.time())
     if (now >= due) {
       due <<- now + wait
-      bar <<- bar %||% cli::cli_progress_bar(label, total = 1000L, .envir = env)
+      bar <<- bar %||% new_progress_bar(label, 1000L, .envir = env, waited = wait)
       cli::cli_progress_update(set = floor(999 * share), id = bar, .envir = env)
     }
   }
+}
+
+# Shows once the work has lasted a second, of which it has `waited` so much.
+new_progress_bar <- function(label, total, ..., waited = 0) {
+  rlang::local_options(cli.progress_show_after = getOption("cli.progress_show_after", 1 - waited))
+  cli::cli_progress_bar(label, total = total, ...)
 }

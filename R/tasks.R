@@ -6,7 +6,7 @@ run_tasks <- function(count, task, spec, code, label) {
   seeds <- sample.int(.Machine$integer.max, count)
   state <- globalenv()$.Random.seed
   on.exit(assign(".Random.seed", state, envir = globalenv())) # nolint: object_name_linter.
-  bar <- cli::cli_progress_bar(label, total = count, .auto_close = FALSE)
+  bar <- new_progress_bar(label, count, .auto_close = FALSE, .envir = environment())
   on.exit(cli::cli_progress_done(bar), add = TRUE)
   batch <- list(task = task, spec = spec, seeds = seeds, adapters = registry$adapters)
 

@@ -35,9 +35,9 @@ rows are pooled with equal weight. Ties in a graph's order follow the columns of
 each real row, but at least 1,000 and at most 100,000.}
 
 \item{lambda}{A number from 0 to 1: the synthetic rows' share of the weight. For \code{"tree"} the
-default is 0.5. For \code{"sample"} it is \code{250 / (n + 200)}, at most 0.75, and less where the
-synthetic rows blur the real ones' structure. It is also how far \code{\link[=fit_augmented]{fit_augmented()}} moves a
-coefficient toward what the graph implies, and there the default is 0.95.}
+default is 0.5. For \code{"sample"} it is at most 0.75, and less as the real rows grow or where the
+synthetic rows blur their structure. It is also how far \code{\link[=fit_augmented]{fit_augmented()}} moves a coefficient
+toward what the graph implies, and there the default is 0.95.}
 
 \item{bandwidth_scale}{A positive number that multiplies Silverman's bandwidth, for \code{"tree"}.}
 

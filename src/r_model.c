@@ -181,8 +181,9 @@ SEXP call_diffuseness(SEXP real, SEXP synthetic) {
 }
 
 /* For each column a list of `explained`, `strengths` and `slopes`. */
-SEXP call_measure_strengths(SEXP plan, SEXP table) {
-  const ca_host host = r_host(1);
+SEXP call_measure_strengths(SEXP plan, SEXP table, SEXP report) {
+  ca_host host = r_host(1);
+  host.progress = r_progress(report);
   const ca_model model = read_model(&host, plan);
   const ca_table rows = r_table(table);
   r_require(rows.columns == model.columns, "values");

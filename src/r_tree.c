@@ -1,14 +1,17 @@
 #include "routines.h"
 
 #include "core/tree/tree.h"
+#include "r_progress.h"
 #include "r_table.h"
 
 #include <limits.h>
 
 /* A list of `columns`, which start with the rows of `real`, and the paths' `weight`; or NULL if
  * more than `limit` paths survive. */
-SEXP call_grow_tree(SEXP table, SEXP plan, SEXP bandwidths, SEXP threshold, SEXP limit, SEXP real) {
-  const ca_host host = r_host(1);
+SEXP call_grow_tree(SEXP table, SEXP plan, SEXP bandwidths, SEXP threshold, SEXP limit, SEXP real,
+                    SEXP report) {
+  ca_host host = r_host(1);
+  host.progress = r_progress(report);
   const ca_factorisation problem = r_factorisation(&host, table, plan);
   const int columns = problem.table.columns;
   const size_t most = (size_t)r_int(limit, "limit", 0, INT_MAX);

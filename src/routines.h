@@ -44,7 +44,7 @@ SEXP call_redraw_column(SEXP plan, SEXP columns, SEXP column, SEXP range, SEXP t
 SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads, SEXP report);
 SEXP call_complete(SEXP plan, SEXP gaps, SEXP draws, SEXP threads);
 SEXP call_diffuseness(SEXP real, SEXP synthetic);
-SEXP call_measure_strengths(SEXP plan, SEXP table);
+SEXP call_measure_strengths(SEXP plan, SEXP table, SEXP report);
 SEXP call_find_rules(SEXP values, SEXP order, SEXP coded);
 SEXP call_apply_rule(SEXP rule, SEXP columns);
 SEXP call_find_constraints(SEXP values, SEXP levels);
@@ -58,7 +58,8 @@ SEXP call_from_components(SEXP member, SEXP components, SEXP threads);
 SEXP call_recombine(SEXP members, SEXP target, SEXP size, SEXP bounds, SEXP draws_prior,
                     SEXP threads);
 SEXP call_expect_components(SEXP member, SEXP target);
-SEXP call_grow_tree(SEXP table, SEXP plan, SEXP bandwidths, SEXP threshold, SEXP limit, SEXP real);
+SEXP call_grow_tree(SEXP table, SEXP plan, SEXP bandwidths, SEXP threshold, SEXP limit, SEXP real,
+                    SEXP report);
 SEXP call_sum_domains(SEXP panel, SEXP errors, SEXP precision, SEXP scales);
 SEXP call_smooth_errors(SEXP values, SEXP times, SEXP weights, SEXP errors);
 

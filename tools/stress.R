@@ -62,8 +62,15 @@ check_interrupts <- function() {
   wide <- chain_data(2e4, 200)
   panel <- cbind(tall[1:8], site = rep(1:20, 5000))
   mechanism <- learn_mechanism(panel[1:2000, ], "site")
+  gapped <- tall
+  gapped$V2[c(TRUE, FALSE)] <- NA
+  model <- learn_causal_model(tall[1:500, ], chain_graph(tall))
+  rows <- augment_graph(wide, chain_graph(wide))
   jobs <- alist(
     augment_graph(tall, chain_graph(tall), size = 2e6),
+    augment_graph(gapped, chain_graph(tall), na_action = "available"),
+    predict(model, tall[c(1, 9)], "V5"),
+    fit_augmented(rows, lm, V1 ~ .),
     augment_graph(tall, chain_graph(tall), "tree"),
     learn_mechanism(panel, "site", "contrastive", epochs = 1e4),
     learn_mechanism(panel, "site", epochs = 1e4),

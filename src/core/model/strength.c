@@ -156,5 +156,6 @@ void ca_measure_strengths(const ca_host *host, const ca_model *model, const ca_t
     g.distribution = ca_distribution_new(host, model->marginals + column, model->nodes + column);
     measure_node(&g, column, order, strengths + column);
     host->poll();
+    ca_report(host->progress, (double)column / model->columns);
   }
 }

@@ -39,6 +39,8 @@ struct ca_tree {
   double *const *columns;
   double *weights;
   size_t rows, limit, work;
+  /* The share of the first column's branches that this walk has passed. */
+  double passed;
 };
 
 ca_tree *ca_tree_new(const ca_host *host, const ca_factorisation *problem, const double *bandwidths,
@@ -121,12 +123,15 @@ static void walk(ca_tree *tree, int level, double weight) { // NOLINT(misc-no-re
   if (tree->work > WORK_BETWEEN_POLLS) {
     tree->work = 0;
     tree->host->poll();
+    ca_report(tree->host->progress, (tree->passed + (tree->weights != NULL)) / 2);
   }
   for (int k = 0; k < count && tree->rows <= tree->limit; k++) {
     const double reached = weight * branches[k].probability;
     if (reached < tree->threshold || reached == 0)
       continue;
     tree->path[column] = branches[k].value;
+    if (level == 0)
+      tree->passed = (double)k / count;
     if (level + 1 < tree->depth)
       walk(tree, level + 1, reached);
     else
