@@ -1,6 +1,6 @@
 #' Predict any variable from a causal model
 #'
-#' Gives the distribution of `outcome` given whichever of the model's other columns `newdata` has,
+#' Predicts `outcome` from whichever of the model's other columns `newdata` has,
 #' its effects as well as its causes. A column that is absent, or a cell that is `NA`, is averaged
 #' over, unless it is missing by design. An outcome that is missing by design is predicted as `NA`.
 #' This is what to expect on *seeing* those values, not the effect of setting them.
