@@ -17,11 +17,16 @@ recall_graph_job <- function(request, key) {
   if (is.null(request$rows) || !identical(key, job$key)) {
     return(NULL)
   }
-  table <- sample_table(job$table, request$rows)
+  weights <- job$table$weights[request$rows]
+  table <- list(
+    blueprint = job$table$blueprint, values = job$table$values[request$rows, , drop = FALSE],
+    weights = weights * (length(weights) / sum(weights))
+  )
   settings <- job$settings
   plans <- lapply(job$plans, restore_arrows, table, settings$certain, settings$threads, NULL)
+  people <- job$table$weights * tabulate(request$rows, length(job$table$weights))
   new_undrawn(list(
     data = new_frame(request$columns[names(table$blueprint)]), request = request,
-    calibration = new_calibration(table, plans, settings$lambda)
+    calibration = new_calibration(table, plans, settings$lambda, people)
   ))
 }

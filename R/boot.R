@@ -104,9 +104,9 @@ draw_units <- function(strata) {
 
 boot_replicate <- function(index, spec) {
   drawn <- draw_units(spec$units)
-  sample <- mark_copies(take_rows(spec$data, drawn), drawn)
+  sample <- take_rows(spec$data, drawn)
   quick <- if (!is.null(spec$memo)) run_undrawn(spec, request_undrawn(sample, drawn, spec$memo))
-  rows <- quick$rows %||% run_augment(spec$augment, sample, NULL)
+  rows <- quick$rows %||% run_augment(spec$augment, mark_copies(sample, drawn), NULL)
   numbers <- quick$numbers %||% statistic_numbers(spec$statistic(rows), NULL)
   list(
     numbers = unname(numbers[spec$terms]),

@@ -7,10 +7,11 @@
 calibrated_lambda <- 0.95
 
 # What augmented rows keep for it: the real rows' numbers, and each graph's order and pillows.
-new_calibration <- function(table, plans, lambda) {
+# `people` has a weight for each person, however many rows are theirs.
+new_calibration <- function(table, plans, lambda,
+                            people = (table$observed %||% merge_copied_rows(table))$weights) {
   evidence <- as_evidence(table)
-  people <- table$observed %||% merge_copied_rows(table)
-  evidence$effective_rows <- kish_size(people$weights)
+  evidence$effective_rows <- kish_size(people)
   evidence$has_completions <- isTRUE(table$has_completions)
   plans <- lapply(plans, function(plan) add_sources(plan)[c("order", "pillows")])
   c(evidence, list(plans = plans, lambda = lambda %||% calibrated_lambda))

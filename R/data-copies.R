@@ -27,15 +27,6 @@ copy_origins <- function(data) {
   if (has_copy_marks(data)) sub(paste0(copy_mark, ".*"), "", .row_names_info(data, 0L))
 }
 
-# These `rows` of a table, as a bootstrap sample of it.
-sample_table <- function(table, rows) {
-  weights <- table$weights[rows]
-  list(
-    blueprint = table$blueprint, values = table$values[rows, , drop = FALSE],
-    weights = weights * (length(rows) / sum(weights)), rows = seq_along(rows), origins = rows
-  )
-}
-
 # A table with the copies of a row merged into one heavier row. Left apart, a row's twin would leak
 # into its leave-one-out residual. Rows that are merely identical are different people, and stay.
 merge_copied_rows <- function(table) {

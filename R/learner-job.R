@@ -37,7 +37,7 @@ rows_set_aside <- function(augmented, formula) {
 
 # Several learners stumble on haven's class, and none knows its missing codes.
 drop_value_labels <- function(data) {
-  for (j in which(vapply(data, inherits, NA, "haven_labelled"))) {
+  for (j in which(vapply(unclass(data), inherits, NA, "haven_labelled"))) {
     data[[j]] <- bare_values(accept_column(data[[j]], names(data)[[j]], NULL))
   }
   data

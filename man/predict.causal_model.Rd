@@ -41,7 +41,7 @@ A vector or matrix with an element or row for each row of \code{newdata}. With a
 data frame of \code{fit}, \code{lwr} and \code{upr}.
 }
 \description{
-Gives the distribution of \code{outcome} given whichever of the model's other columns \code{newdata} has,
+Predicts \code{outcome} from whichever of the model's other columns \code{newdata} has,
 its effects as well as its causes. A column that is absent, or a cell that is \code{NA}, is averaged
 over, unless it is missing by design. An outcome that is missing by design is predicted as \code{NA}.
 This is what to expect on \emph{seeing} those values, not the effect of setting them.
