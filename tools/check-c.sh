@@ -36,7 +36,7 @@ sanitizers() {
     "-fsanitize=address,undefined,float-cast-overflow")
   printf '%s\n' "$PWD"/src/core/*/*.c | (cd "$work" && on_each gcc "${flags[@]}" -c)
   for test in tools/core-tests/*.c; do
-    gcc "${flags[@]}" "$test" "$work"/*.o -llapack -lblas -lm -o "$work/test"
+    gcc "${flags[@]}" "$test" "$work"/*.o -lm -o "$work/test"
     "$work/test"
     echo "$test is clean"
   done

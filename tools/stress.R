@@ -31,7 +31,7 @@ check_smoke <- function() {
 # An unprotected object shows as a crash, or as a result that differs.
 check_gctorture <- function() {
   helpers <- new.env(parent = asNamespace("causalaug"))
-  sys.source(file.path("tests", "testthat", "helper-routines.R"), helpers)
+  testthat::source_test_helpers(file.path("tests", "testthat"), helpers)
   calls <- helpers$valid_routine_calls()
   for (name in names(calls)) {
     results <- lapply(c(FALSE, TRUE), function(torture) {
@@ -70,7 +70,7 @@ check_interrupts <- function() {
     augment_graph(tall, chain_graph(tall), size = 2e6),
     augment_graph(gapped, chain_graph(tall), na_action = "available"),
     predict(model, tall[c(1, 9)], "V5"),
-    fit_augmented(rows, lm, V1 ~ .),
+    fit_augmented(rows, lm, V200 ~ V1),
     augment_graph(tall, chain_graph(tall), "tree"),
     learn_mechanism(panel, "site", "contrastive", epochs = 1e4),
     learn_mechanism(panel, "site", epochs = 1e4),

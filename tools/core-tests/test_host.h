@@ -4,6 +4,7 @@
 #define CA_TEST_HOST_H
 
 #include "../../src/core/base/host.h"
+#include "test_blas.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,7 +38,8 @@ static inline void *test_alloc(size_t count, size_t size) {
 static inline void test_poll(void) {}
 
 static inline ca_host test_host(int threads) {
-  return (ca_host){.alloc = test_alloc, .poll = test_poll, .threads = threads};
+  static const ca_blas blas = {test_gram, test_solve, test_orthonormalise};
+  return (ca_host){.alloc = test_alloc, .poll = test_poll, .threads = threads, .blas = &blas};
 }
 
 /* Frees all that the host has handed out. */

@@ -1,7 +1,9 @@
 /* Quicksort of SORT_TYPE by SORT_BEFORE, as the function SORT_NAME. It takes no memory, and is
  * several times faster than qsort() because its partition has no branch to mispredict. */
 
-/* `floor`, if not NULL, points at an item that none of these comes before. */
+/* `floor`, if not NULL, points at an item that none of these comes before. Pivots are random,
+ * so the recursion is shallow. */
+// NOLINTNEXTLINE(misc-no-recursion)
 static void SORT_NAME(SORT_TYPE *items, int count, const SORT_TYPE *floor, uint32_t state) {
   while (count > SHORT_RUN) {
     /* The median of three scattered items. */
