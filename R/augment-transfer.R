@@ -1,14 +1,20 @@
-#' Augment a few rows with a mechanism learned elsewhere
+#' Add to one domain's few rows, from what other domains share
 #'
-#' Makes synthetic rows for one target domain, from its few real rows and what the sources share.
-#' The rows are pulled toward the sources only as far as they leave room for it: a target that
-#' plainly differs keeps its own slopes, and `print()` says how far the pull went. A column that is
-#' constant in the target gets the sources' slopes. Whole numbers stay whole, and positive columns,
-#' shares and percentages stay within their bounds.
+#' Makes synthetic rows for one country, school or firm, so that a model of your own can borrow from
+#' the others. They follow the target's real rows where those are clear, and the sources where they
+#' are not: a target that plainly differs keeps its own slopes, and a column that is constant in it
+#' gets the sources' slopes. `print()` says how far the rows were pulled toward the sources.
 #'
-#' A mechanism with time, a graph or discrete columns draws each column in turn from its regression,
-#' adapted to the target. With time, the rows stand for the periods `at`.
+#' Whole numbers stay whole, and positive columns, shares and percentages stay within their bounds.
+#' The sources' rules are kept too, though the target's own rows lift a bound or an ordering that
+#' they break. With time, the rows stand for the periods `at`; to let your model use the period
+#' effects, put the period in its formula.
 #'
+#' With `na_action = "available"`, an incomplete row comes back as up to 16 completions that share
+#' its weight, drawn given all that the row has. Such a target, or one with no rows, gets its
+#' synthetic rows from the mechanism's regressions even if that has a flow.
+#'
+#' @section Flows:
 #' A flow maps the target's rows to independent components, combines each row's components with
 #' those of the others, and maps the combinations back. With n rows and d columns there are n^d
 #' combinations, which are sampled if `size` is less. By default they are also smoothed: their mean
@@ -16,8 +22,9 @@
 #' grows. With `smooth = FALSE` they are left exactly as they are, which is the published method.
 #'
 #' @param data A data frame of rows from one domain, with the mechanism's columns in any order. The
-#'   domain and time columns are kept, and other columns are left out. Regressions need no row, a
-#'   flow one, and the published method two. Rows with missing values are never returned.
+#'   domain and time columns are kept, and other columns are left out. It may have no rows, but the
+#'   published method needs two. That method, a filter, and a flow of over 30 columns take only
+#'   complete rows.
 #' @param size A whole number of synthetic rows. The default is about 25 for each real row, from
 #'   4,000 to 100,000. A flow with at most 5,000 combinations uses them all, repeated up to 1,000
 #'   rows or more when smoothing and for each member when not.
@@ -60,29 +67,35 @@ augment_transfer <- function(data, mechanism, size = NULL, lambda = NULL, smooth
   na_action <- if (missing(na_action)) "fail" else rlang::arg_match(na_action)
   index <- names(panel_index(data))
   data <- with_index(data, call)
-  chained <- uses_chains(mechanism, names(data), settings$smooth, at, call)
-  timed <- chained && !is.null(mechanism$time)
+  timed <- uses_time(mechanism, names(data), settings$smooth, at, call)
   table <- read_target(data, mechanism, weights, na_action, timed, call)
   note_unused(setdiff(names(data), c(index, weights)), mechanism)
-  mechanism$traits <- lift_bounds(mechanism$traits, table$values)
-  real <- complete_target(table)
-  made <- if (chained) {
-    transfer_by_chains(mechanism, table, at, settings, call)
+  mechanism <- heed_target(mechanism, table$values, "data", call)
+  made <- if (timed || needs_chains(mechanism, table$values, settings)) {
+    draw_from_chains(mechanism, table, at, settings, call)
   } else {
-    draw_from_flow(mechanism, real, settings, call)
+    draw_from_flow(mechanism, table, settings, call)
   }
-  verdict <- weigh_transfer(real, made, mechanism, settings$smooth, lambda)
-  join_transfer(real, made, verdict, mechanism, names(data), call)
+  if (is.null(made$chained)) table <- made$real
+  verdict <- weigh_transfer(table, made, mechanism, settings$smooth, lambda)
+  join_transfer(made, verdict, nrow(table$values), mechanism, names(data), call)
 }
 
-# A mechanism from a pdata.frame has both a flow and chains, and uses the chains if it can.
-uses_chains <- function(mechanism, available, smooth, at, call) {
+# A mechanism from a pdata.frame has both a flow and time, and uses the time if it can.
+uses_time <- function(mechanism, available, smooth, at, call) {
   if (!is.null(at) && is.null(mechanism$time)) {
     cli::cli_abort("{.arg at} needs a mechanism learned with {.arg time}.", call = call)
   }
   if (!smooth) check_has_flow(mechanism, call)
   if (!smooth && !is.null(at)) cli::cli_abort("{.arg at} needs {.code smooth = TRUE}.", call = call)
-  !has_flow(mechanism) || !is.null(at) || smooth && any(mechanism$time %in% available)
+  !is.null(mechanism$time) && smooth &&
+    (!has_flow(mechanism) || !is.null(at) || mechanism$time %in% available)
+}
+
+# A flow recombines whole rows, so the regressions beside it serve a target that lacks some.
+needs_chains <- function(mechanism, values, settings) {
+  is_able <- length(mechanism$chains) && is.null(mechanism$time) && settings$smooth
+  !has_flow(mechanism) || is_able && !settings$filter && (anyNA(values) || !nrow(values))
 }
 
 note_unused <- function(names, mechanism) {
@@ -92,18 +105,18 @@ note_unused <- function(names, mechanism) {
   }
 }
 
-# The real rows and then the synthetic ones, with the columns in the order of `names`.
-join_transfer <- function(table, made, verdict, mechanism, names, call) {
-  n <- nrow(table$values)
+# The rows of `n` people and then the synthetic ones, with the columns in the order of `names`.
+join_transfer <- function(made, verdict, n, mechanism, names, call) {
+  table <- made$real
   blueprint <- table$blueprint
-  real <- unname(table$values)
   position <- match(names(blueprint), mechanism$columns)
   columns <- lapply(position, function(j) {
     # The domain's label has one level.
-    if (is.na(j)) integer(n + length(made$columns[[1L]])) else c(real[, j], made$columns[[j]])
+    if (is.na(j)) integer(length(made$columns[[1L]])) else made$columns[[j]]
   })
   model <- if (is.null(made$chained)) "shared mechanism" else "varying regression"
   models <- ifelse(is.na(position) | position %in% fixed_columns(mechanism), "the domain", model)
+  models[position %in% (rule_columns(mechanism$rules$derived) + 1L)] <- "derived"
   if (!is.null(made$periods)) {
     time <- join_periods(table$periods, made$periods, mechanism$periods, mechanism$time, call)
     blueprint[[mechanism$time]] <- list(type = "time", template = column_template(time))
@@ -120,7 +133,8 @@ join_transfer <- function(table, made, verdict, mechanism, names, call) {
   how <- if (is.null(made$chained)) paste(mechanism$flow, "flow") else "varying regressions"
   new_augmented(blueprint, columns, table$weights, made$weights, verdict$lambda, list(
     method = sprintf("mechanism transfer (%s, %s)", mechanism$method, how), models = models,
-    notes = c(made$notes, verdict$notes), pull = verdict$pull
+    notes = c(made$notes, verdict$notes), pull = verdict$pull, n_people = n,
+    rules = made$rules
   ))
 }
 

@@ -48,6 +48,11 @@ core <- list(
     ordered = 3L,
     categorical = 4L
   ),
+  link = c(
+    identity = 0L,
+    logit = 1L,
+    log = 2L
+  ),
   map = c(
     affine = 0L,
     sigmoidal = 1L,

@@ -1,8 +1,8 @@
-#' Cross-validate mechanism transfer over domains
+#' Test whether borrowing from other domains helps in your panel
 #'
-#' Each domain takes a turn as the target. A few of its rows are known, a mechanism is learned from
-#' other domains, and its remaining rows are predicted. This says whether transfer helps in your
-#' panel far more surely than [cv_augmented()] can from one target's few rows.
+#' Each country, school or firm takes a turn as the target. A few of its rows are known, a mechanism
+#' is learned from the others, and its remaining rows are predicted. This says whether transfer
+#' helps far more surely than [cv_augmented()] can from one target's few rows.
 #'
 #' These methods are compared:
 #'

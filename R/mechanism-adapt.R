@@ -19,8 +19,8 @@ adapt_node <- function(node, target, mechanism, replicate = FALSE) {
     fit$curves <- if (length(used) >= node$varying + curve_rows) node$numbers
     rows <- target_terms(own, target$times[used], node, fit, mechanism)
     rows[c("y", "weights")] <- list(y[used], weights)
-    curve_sizes <- 2 * c(second_order(rbind(fit$sizes[fit$curves])))
-    fit$posterior <- find_posterior(fit, rows, curve_sizes)
+    curve_sizes <- if (length(fit$curves)) 2 * c(second_order(rbind(fit$sizes[fit$curves])))
+    fit$posterior <- find_posterior(fit, rows, as.double(curve_sizes))
     if (replicate) fit$posterior <- draw_posterior(fit$posterior, fit)
     fit
   })
@@ -35,12 +35,20 @@ target_terms <- function(terms, times, node, fit, mechanism) {
   knots <- mechanism$periods$knots
   beyond <- 0
   if (length(knots)) {
-    offset <- offset + stats::approx(knots, cumsum(c(0, fit$shared[-own])), times, rule = 2L)$y
-    beyond <- pmax(times - knots[[length(knots)]], -times, 0)
+    # A period's effect is the sum of the steps up to it, and stays level beyond the knots.
+    steps <- fit$shared[-own]
+    within <- pmin.int(pmax.int(times, 0), knots[[length(knots)]])
+    k <- findInterval(within, knots, all.inside = TRUE)
+    offset <- offset + cumsum(c(0, steps))[k] + (within - knots[k]) * (steps / diff(knots))[k]
+    beyond <- abs(times - within)
   }
-  varying <- varying_terms(terms, node, rbind(fit$means)[rep(1L, nrow(terms)), , drop = FALSE])
-  curves <- second_order(varying[, fit$curves, drop = FALSE])
-  list(offset = offset, terms = cbind(varying, curves), times = times, beyond = beyond)
+  # As in the sources, slopes turn about the domain's own means.
+  means <- replace(fit$means[seq_len(node$varying)], 1L, 0)
+  varying <- terms[, seq_along(means), drop = FALSE] - rep(means, each = nrow(terms))
+  if (length(fit$curves)) {
+    varying <- cbind(varying, second_order(varying[, fit$curves, drop = FALSE]))
+  }
+  list(offset = offset, terms = varying, times = times, beyond = beyond)
 }
 
 # For each fit of an adapted node, the `mean` and `variance` of the linear predictor.

@@ -1,9 +1,9 @@
-# Whether a mechanism should keep its bends, or stay linear.
+# Whether a mechanism should keep its nonlinear map, or take a linear one.
 
 # Most members must gain more on held-out rows than chance would give. The gain must also be well
-# above the dependence that bending leaves: otherwise it is the domains' maps that differ, and a
+# above the dependence that the map leaves: otherwise it is the domains' maps that differ, and a
 # linear map that varies by domain predicts better.
-bending_fits <- function(model, panel) {
+nonlinear_fits <- function(model, panel) {
   gains <- vapply(model$members, `[[`, numeric(2L), "gain")
   if (stats::median(gains[1L, ] - gains[2L, ]) <= 0) {
     return(FALSE)

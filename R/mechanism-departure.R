@@ -3,12 +3,14 @@
 # The synthetic rows' share of the weight as `lambda`, the `pull` toward the sources, and `notes`.
 weigh_transfer <- function(table, made, mechanism, smooth, lambda) {
   n <- nrow(table$values)
-  size <- length(made$columns[[1L]])
-  if (!smooth || n < 3L || size < 10L * ncol(table$values)) {
+  first <- nrow(made$real$values)
+  size <- length(made$columns[[1L]]) - first
+  table <- whole_rows(table)
+  if (!smooth || nrow(table$values) < 3L || size < 10L * ncol(table$values)) {
     return(list(lambda = lambda %||% if (smooth) 750 / (750 + n) else 0.5))
   }
   table <- merge_copied_rows(table)
-  some <- if (size > 5000L) ceiling(size * even_uniforms(5000L, 1L, start = 0)) else TRUE
+  some <- first + if (size > 5000L) ceiling(size * even_uniforms(5000L, 1L, 0)) else seq_len(size)
   real <- to_model_scale(table$values, mechanism$traits)
   synthetic <- to_model_scale(do.call(cbind, lapply(made$columns, `[`, some)), mechanism$traits)
   numbers <- vapply(mechanism$blueprint, is_number, NA)
@@ -54,13 +56,16 @@ chance_of_fit <- function(real, weights, synthetic, is_number, share = 1) {
 independent_share <- function(mechanism) {
   fits <- lapply(Filter(Negate(is.null), mechanism$outcomes), function(node) node$fits[[1L]]$law)
   correlation <- max(vapply(fits, function(law) {
-    law$persistence * law$lasting / (law$lasting + law$noise)
+    law$correlation * law$lasting / (law$lasting + law$noise)
   }, 0))
   (1 - correlation^2) / (1 + correlation^2)
 }
 
 is_moving <- function(values) {
-  colSums(values != values[rep(1L, nrow(values)), , drop = FALSE]) > 0
+  vapply(seq_len(ncol(values)), function(j) {
+    # The second row settles most columns.
+    values[[min(2L, nrow(values)), j]] != values[[1L, j]] || any(values[, j] != values[[1L, j]])
+  }, NA)
 }
 
 # For each column (rows of the result) and second-order term: the term's `estimate` in the column's
@@ -86,19 +91,22 @@ measure_pull <- function(real, weights, synthetic, within) {
   if (sum(moving) < 2L) {
     return(NA_real_)
   }
-  own <- stats::cov2cor(stats::cov.wt(real[, moving], weights)$cov)
+  real <- real[, moving] - rep(crossprod(weights, real[, moving]) / sum(weights), each = nrow(real))
+  own <- stats::cov2cor(crossprod(real, real * weights))
   way <- stats::cov2cor(within[moving, moving]) - own
   min(max(sum((stats::cor(synthetic[, moving]) - own) * way) / sum(way^2), 0), 1)
 }
 
 # A column that is constant in the target says nothing of its effects. So it is made to vary as it
-# does within the sources, and the other `columns` move with it as they do there.
+# does within the sources, and the other `columns` move with it as they do there. They start with
+# the target's rows, which stay.
 vary_constants <- function(columns, target, mechanism, blueprint) {
   still <- which(!is_moving(target))
-  size <- length(columns[[1L]])
+  size <- length(columns[[1L]]) - nrow(target)
   if (length(still) %in% c(0L, ncol(target)) || size < 10L * ncol(target)) {
     return(columns)
   }
+  columns <- lapply(columns, utils::tail, size)
   within <- mechanism$within
   traits <- mechanism$traits
   noise <- vapply(seq_along(still), function(i) stats::qnorm(even_uniforms(size, i)), numeric(size))
@@ -106,7 +114,7 @@ vary_constants <- function(columns, target, mechanism, blueprint) {
   for (i in seq_along(still)) {
     j <- still[[i]]
     allowed <- to_support(target[[1L, j]] + moves[, i], traits, j, blueprint[[j]])
-    columns[[j]] <- to_model_scale(cbind(allowed), lapply(traits, `[`, j))[, 1L]
+    columns[[j]] <- to_column_scale(allowed, traits, j)
     moves[, i] <- columns[[j]] - target[[1L, j]]
   }
   slopes <- solve(within[still, still], within[still, , drop = FALSE])
@@ -114,5 +122,5 @@ vary_constants <- function(columns, target, mechanism, blueprint) {
     unrelated <- stats::.lm.fit(cbind(1, moves), columns[[j]])$residuals + mean(columns[[j]])
     columns[[j]] <- unrelated + drop(moves %*% slopes[, j])
   }
-  columns
+  stack_columns(list(matrix_columns(unname(target)), columns))
 }

@@ -1,6 +1,6 @@
 # A mechanism as it is saved, and the way up from earlier formats.
 
-mechanism_format <- 2L
+mechanism_format <- 3L
 
 new_mechanism <- function(fields) {
   structure(c(list(format = mechanism_format), fields), class = "mechanism")
@@ -13,6 +13,7 @@ validate_mechanism <- function(mechanism, call = caller_env()) {
   }
   open_saved(mechanism, "mechanism", mechanism_format, "learn_mechanism", call, function(fields) {
     if (fields$format == 1L) fields <- add_blueprint(fields)
+    if (fields$format == 2L) fields <- add_rules_and_momentum(fields)
     if (mechanism_is_whole(fields)) fields
   })
 }
@@ -33,6 +34,22 @@ add_blueprint <- function(fields) {
   replace(fields, "format", 2L)
 }
 
+# Format 2 knew no rules, and its errors had no momentum. Its nodes had no curves and its flows no
+# chain, which are both optional.
+add_rules_and_momentum <- function(fields) {
+  fields$rules <- no_rules(length(fields$columns))
+  add_momentum <- function(node) {
+    for (k in seq_along(node$fits)) {
+      law <- node$fits[[k]]$law
+      node$fits[[k]]$law <- c(law, list(momentum = 0, correlation = law$persistence))
+    }
+    node
+  }
+  if (length(fields$outcomes)) fields$outcomes <- lapply(fields$outcomes, add_momentum)
+  if (length(fields$chains)) fields$chains <- lapply(fields$chains, lapply, add_momentum)
+  replace(fields, "format", 3L)
+}
+
 # The C routines check the lengths and values of what they are given.
 mechanism_is_whole <- function(x) {
   d <- length(x$columns)
@@ -44,7 +61,8 @@ mechanism_is_whole <- function(x) {
     is.null(x$within) || identical(dim(x$within), c(d, d)),
     vapply(x[c("layers", "hidden", "diverged")], rlang::is_integer, NA, n = 1L),
     is.integer(x$checkpoints), is.data.frame(x$history),
-    if (has_flow(x)) flow_is_whole(x) else length(x$chains) > 0L,
+    identical(names(x$rules), names(no_rules(0L))), length(x$rules$skips) == d,
+    if (has_flow(x)) flow_is_whole(x) else length(x$chains) > 0L && is.null(x$centre),
     is.null(x$outcomes) && is.null(x$coding) && is.null(x$chains) || regressions_are_whole(x)
   )
 }
@@ -67,12 +85,13 @@ regressions_are_whole <- function(x) {
   widths <- lengths(lapply(x$coding, `[[`, "scale"))
   # The intercept, and with time the trend and a step between each pair of knots.
   others <- 1L + length(x$periods$knots)
-  nodes <- c(x$outcomes[setdiff(seq_along(widths), fixed_columns(x))], unlist(x$chains, FALSE))
+  modelled <- modelled_columns(x)
   all(
     lengths(x[c("coding", "outcomes")]) == length(x$columns), is.null(x$time) == (others == 1L),
-    vapply(nodes, function(node) {
-      shared <- lengths(lapply(node$fits, `[[`, "shared"))
-      length(shared) == widths[[node$column]] && all(shared == others + sum(widths[node$pillow]))
+    vapply(c(x$outcomes[modelled], unlist(x$chains, FALSE)), function(node) {
+      terms <- others + sum(widths[node$pillow]) + !is.null(node$curve)
+      length(node$fits) == widths[[node$column]] * (node$column %in% modelled) &&
+        all(lengths(lapply(node$fits, `[[`, "shared")) == terms)
     }, NA)
   )
 }

@@ -1,19 +1,22 @@
-#' Learn the mechanism that several domains share
+#' Learn what several countries, schools or firms share
 #'
-#' Learns from source domains (countries, schools, firms) what they share and how much they differ.
-#' [augment_transfer()] then enlarges a few rows from a new domain, [predict.mechanism()] predicts
-#' in it, and [tidy.mechanism()] gives every source's slopes. See
+#' You have few rows from the place that you study, the *target*, and more from others like it, the
+#' *sources*. Each such place is a *domain*. This learns which relations the sources share, and how
+#' much they differ. Then [predict.mechanism()] predicts in the target, [augment_transfer()] adds to
+#' its rows, and [tidy.mechanism()] gives every source's slopes. See
 #' `vignette("panels", package = "causalaug")`.
 #'
-#' Each column gets a regression on the others whose coefficients vary between domains. With `time`,
-#' domains also share an effect for each period, and their departures from the regression persist.
+#' Each column gets a regression on the others, with coefficients that vary between domains. It has
+#' curves and interactions only where the sources plainly share them. With `time`, domains also
+#' share an effect for each period, and their departures from the regression persist.
 #'
-#' If all columns are continuous and complete, and neither `time` nor `graph` is given, synthetic
-#' rows come from a *flow* instead. That takes every domain to make its rows by one invertible map,
-#' which may be nonlinear, from independent components whose distributions differ between domains.
-#' `method`, `flow` and the arguments about networks and training apply only to a flow.
+#' If all columns are continuous and complete, none is derived from others, and neither `time` nor
+#' `graph` is given, synthetic rows come from a *flow* instead. That takes every domain to make its
+#' rows by one invertible map, perhaps nonlinear, from independent components whose distributions
+#' differ between domains. `method`, `flow` and the arguments about networks and training apply only
+#' to a flow.
 #'
-#' @section Methods:
+#' @section Training a flow:
 #' `"likelihood"` starts from the linear map that best decorrelates all domains at once, and refines
 #' it by maximum likelihood, with each domain's means and variances profiled out. Each member of the
 #' ensemble holds out a fifth of the data, and stops when the loss there stops falling. The map
@@ -33,8 +36,12 @@
 #' Columns may be numbers, counts, dates, logicals, factors or text, and come back in their own
 #' type. One that is constant within every domain, such as a school's sector, helps to predict the
 #' others. A positive column whose spread grows with its domain's level is modelled on a log scale.
-#' Columns that are constant or derived from others are refused by name, as are collinear ones in a
-#' flow: use `columns` to leave them out. At most 100 columns may enter.
+#' Constant columns are refused by name, as are collinear ones in a flow: use `columns` to leave
+#' them out. At most 100 columns may enter.
+#'
+#' Synthetic rows keep the rules that [learn_causal_model()] would find, and `print()` lists them:
+#' a column derived from others, one that never exceeds another, a value that some category fixes,
+#' and a question that some rows are not asked.
 #'
 #' A domain may have any number of rows, but only those with three or more train a flow, whose
 #' theory needs at least 2d + 1 domains for d columns. The contrastive method takes only continuous
@@ -134,27 +141,31 @@ learn_parts <- function(sources, settings, chosen, by_request, call) {
   if (length(fixed) == d) {
     refuse_columns(mechanism$columns, "are constant within every domain", call)
   }
+  plan <- plan_sources(table, sources$graph, fixed, call)
+  mechanism$rules <- plan$rules
   obstacle <- if (length(by_request)) {
     sprintf("a flow cannot use `%s`", by_request[[1L]])
   } else {
-    flow_obstacle(table, fixed)
+    flow_obstacle(table, fixed, plan$derived)
   }
+  check_flow_choices(obstacle, chosen, call)
+  scaled <- replace(table, "values", list(to_model_scale(table$values, mechanism$traits)))
+  standard <- if (is.null(obstacle)) standardise_sources(scaled, call)
+  mechanism <- c(mechanism, learn_flow(standard, settings, call))
+  mechanism$within <- table_within(scaled)
+  if (!likelihood || has_flow(mechanism) && is.null(mechanism$time) && d > most_regressed) {
+    return(mechanism[names(mechanism) != "coding"])
+  }
+  c(mechanism, learn_nodes(mechanism, table, sources$graph, plan, call))
+}
+
+check_flow_choices <- function(obstacle, chosen, call) {
   if (length(obstacle) && length(chosen)) {
     cli::cli_abort(call = call, c(
       "Cannot train a flow: {obstacle}.",
       i = "Leave out {.arg {chosen}} to get regressions that vary between domains instead."
     ))
   }
-  scaled <- replace(table, "values", list(to_model_scale(table$values, mechanism$traits)))
-  standard <- if (is.null(obstacle)) standardise_sources(scaled, call)
-  check_not_derived(table, fixed, call)
-  mechanism <- c(mechanism, learn_flow(standard, settings, call))
-  mechanism$within <- table_within(scaled)
-  with_chains <- !has_flow(mechanism) || !is.null(mechanism$time)
-  if (!likelihood || !with_chains && d > most_regressed) {
-    return(mechanism[names(mechanism) != "coding"])
-  }
-  c(mechanism, learn_nodes(mechanism, table, sources$graph, with_chains, call))
 }
 
 learn_flow <- function(sources, settings, call) {

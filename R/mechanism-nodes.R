@@ -2,77 +2,98 @@
 # all that bear on it, and its `chains`, which list nodes in an order in which rows can be drawn.
 
 # `mechanism` holds what is known so far. The table's rows have `domains`, and perhaps `times`.
-learn_nodes <- function(mechanism, table, graph, with_chains, call) {
+# `plan` is from plan_sources().
+learn_nodes <- function(mechanism, table, graph, plan, call) {
   sorted <- order(table$domains, table$times %||% table$domains)
-  rows <- code_rows(table$values[sorted, , drop = FALSE], table$times[sorted], mechanism)
+  values <- fill_skipped(table$values[sorted, , drop = FALSE], mechanism$rules$skips)
+  rows <- code_rows(values, table$times[sorted], mechanism)
   rows[c("domains", "weights")] <- list(table$domains[sorted], table$weights[sorted])
   width <- sum(vapply(rows$terms, ncol, 0L))
   if (width > limits$pillow) {
     abort_limit("The mechanism has", width, limits$pillow, "columns and categories", call)
   }
+  names <- mechanism$columns
   # A chain's last node is often an outcome's too.
   fitted <- new.env()
+  report <- progress_reporter("Fitting the regressions")
   fit <- function(column, pillow) {
-    key <- paste(c(column, sort(pillow)), collapse = " ")
+    report(length(fitted) / (3 * length(names)))
+    pillow <- which(seq_along(names) %in% informative_members(pillow, column, mechanism))
     rlang::env_cache(
-      fitted, key, fit_node(new_node(column, sort(pillow), mechanism), rows, mechanism, call)
+      fitted, paste(c(column, pillow), collapse = " "),
+      fit_node(new_node(column, pillow, mechanism), rows, mechanism, call)
     )
   }
-  fixed <- fixed_columns(mechanism)
-  names <- mechanism$columns
+  needs <- column_needs(mechanism)
+  modelled <- modelled_columns(mechanism)
   outcomes <- lapply(seq_along(names), function(j) {
-    others <- if (is.null(graph)) names[-j] else admg_blanket(graph, names[[j]])
-    if (!j %in% fixed) fit(j, match(others, names))
+    if (j %in% modelled) fit(j, outcome_pillow(j, mechanism, graph, needs))
   })
-  chains <- if (with_chains) {
-    lapply(plan_chains(names, fixed, graph), function(pillows) {
-      unname(Map(function(name, pillow) fit(match(name, names), pillow), names(pillows), pillows))
-    })
+  chains <- if (is.null(graph)) {
+    free_chains(mechanism, outcomes, needs)
+  } else {
+    graph_chain(mechanism, plan)
   }
+  chains <- lapply(chains, function(chain) {
+    moving <- !chain$order %in% fixed_columns(mechanism)
+    unname(Map(function(j, pillow) {
+      if (j %in% modelled) fit(j, pillow) else list(column = j)
+    }, chain$order[moving], chain$pillows[moving]))
+  })
   list(outcomes = outcomes, chains = chains)
 }
 
-# For each chain, the pillows of its columns in order. Without a graph no order is the right one, so
-# the rows come from two that are each other's reverse.
-plan_chains <- function(names, fixed, graph) {
-  moving <- setdiff(seq_along(names), fixed)
-  if (!is.null(graph)) {
-    pillows <- lapply(admg_pillows(graph, names[c(fixed, moving)]), match, names)
-    return(list(pillows[!names(pillows) %in% names[fixed]]))
+# The columns that have a regression.
+modelled_columns <- function(mechanism) {
+  derived <- rule_columns(mechanism$rules$derived) + 1L
+  setdiff(seq_along(mechanism$columns), c(fixed_columns(mechanism), derived))
+}
+
+# A column that is derived from the outcome, or skipped by it, would give the outcome away.
+outcome_pillow <- function(j, mechanism, graph, needs) {
+  names <- mechanism$columns
+  pillow <- if (is.null(graph)) seq_along(names) else match(admg_blanket(graph, names[[j]]), names)
+  pillow <- union(j, pillow[!vapply(needs[pillow], is.element, NA, el = j)])
+  setdiff(c(pillow, unlist(lapply(mechanism$rules$skips[pillow], gate_columns, mechanism))), j)
+}
+
+# A column that is fixed within domains is never drawn, so those that it depends on depend on it.
+graph_chain <- function(mechanism, plan) {
+  for (j in fixed_columns(mechanism) - 1L) {
+    for (member in plan$pillows[[match(j, plan$order)]]) plan <- add_arrow(plan, j, member)
   }
-  lapply(unique(list(moving, rev(moving))), function(order) {
-    pillows <- lapply(seq_along(order), function(i) c(order[seq_len(i - 1L)], fixed))
-    rlang::set_names(pillows, names[order])
+  list(list(order = plan$order + 1L, pillows = lapply(plan$pillows, `+`, 1L)))
+}
+
+# Without a graph no order is the right one, so the rows come from two that are each other's
+# reverse. But a curve holds in one direction only. So the sources of derived columns come first,
+# and the column with the plainest curve comes last.
+free_chains <- function(mechanism, outcomes, needs) {
+  shares <- vapply(outcomes, function(node) node$curve$share %||% 0, 0)
+  last <- which.max(shares)[max(shares) > 0]
+  sources <- unlist(lapply(mechanism$rules$derived, `[[`, "sources")) + 1L
+  free <- setdiff(modelled_columns(mechanism), c(sources, last))
+  first <- setdiff(seq_along(outcomes), c(free, last))
+  orders <- unique(lapply(list(free, rev(free)), function(order) {
+    after_needs(c(first, order, last), needs)
+  }))
+  # A flow draws its own rows, and needs a chain only for missing cells.
+  if (has_flow(mechanism) && is.null(mechanism$time)) orders <- orders[1L]
+  fixed <- fixed_columns(mechanism)
+  lapply(orders, function(order) {
+    list(order = order, pillows = lapply(seq_along(order), function(i) {
+      c(order[seq_len(i - 1L)], fixed)
+    }))
   })
 }
 
-fit_node <- function(node, rows, mechanism, call) {
-  terms <- node_terms(rows, node, mechanism)
-  knots <- mechanism$periods$knots
-  family <- mechanism$coding[[node$column]]$family
-  node$fits <- lapply(seq_len(part_count(mechanism, node$column)), function(part) {
-    y <- node_response(rows, node, part, mechanism)
-    used <- which(!is.na(y + rowSums(terms)))
-    domains <- unique(rows$domains[used])
-    if (length(domains) < 2L) abort_unfitted(node, mechanism, call)
-    panel <- new_panel(
-      terms[used, , drop = FALSE], rows$weights[used], match(rows$domains[used], domains)
-    )
-    own <- panel_domains(panel)
-    # Survey weights say how rows count within a domain, not how much is known about it.
-    panel$weights <- panel$weights / stats::ave(panel$weights, own)
-    panel$times <- rows$times[used]
-    means <- domain_means(panel$values, panel)[own, , drop = FALSE]
-    panel$terms <- varying_terms(panel$values, node, means)
-    shared <- cbind(panel$values, if (length(knots)) period_steps(panel$times, knots))
-    c(fit_regression(y[used], shared, panel, family, diff(knots)), list(domains = domains))
-  })
-  node
-}
-
-abort_unfitted <- function(node, mechanism, call) {
-  cli::cli_abort(call = call, c(
-    "Cannot model {.var {mechanism$columns[[node$column]]}}: only one domain has rows for it.",
-    i = "Leave out columns that are mostly missing, and merge categories that only one domain has."
-  ))
+# The columns in this order, but each after those that it needs.
+after_needs <- function(order, needs) {
+  placed <- integer()
+  while (length(order)) {
+    ready <- Position(function(j) !any(needs[[j]] %in% order), order)
+    placed <- c(placed, order[[ready]])
+    order <- order[-ready]
+  }
+  placed
 }

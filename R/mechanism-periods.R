@@ -86,12 +86,6 @@ trend_term <- function(times, knots) {
   2 * times / knots[[length(knots)]] - 1
 }
 
-# A period's effect is the sum of the steps up to it, so it stays level beyond the knots.
-period_steps <- function(times, knots) {
-  count <- length(knots)
-  pmin(pmax(outer(times, knots[-count], "-") / rep(diff(knots), each = length(times)), 0), 1)
-}
-
 # One column of the `real` rows' periods and then those `at`, in the class of the real ones.
 join_periods <- function(real, at, periods, name, call) {
   numbers <- c(

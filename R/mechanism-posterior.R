@@ -4,21 +4,40 @@
 # spread is, and how much of a vague prior is added for its slopes and for curves that they lack.
 # The first three together have heavier tails than a normal law.
 target_kinds <- list(
-  chance = c(0.45, 0.4, 0.12, 0.02, 0.01), widening = c(0.5, 1.2, 4, 1, 1),
-  vague = c(0, 0, 0, 1, 1), curved = c(0, 0, 0, 0, 1)
+  chance = c(0.45, 0.4, 0.12, 0.01, 0.01, 0.01), widening = c(0.5, 1.2, 4, 1, 1, 1),
+  vague = c(0, 0, 0, 1.5, 10, 1), curved = c(0, 0, 0, 0, 0, 1)
 )
 
-kind_spread <- function(fit, kind, curve_sizes) {
+# Vague slopes get more of a chance as the rows to `spare` grow, since taking a usual target for a
+# stranger then costs less.
+kind_chances <- function(spare) {
+  is_stranger <- target_kinds$vague > 0 & !target_kinds$curved
+  target_kinds$chance * ifelse(is_stranger, min(max(spare - 3, 1), 12), 1)
+}
+
+# The inverse of a positive definite matrix, whatever the scales of its rows.
+solve_scaled <- function(matrix) {
+  chol2inv(chol(matrix + diag(1e-12 * diag(matrix), nrow(matrix))))
+}
+
+# The prior covariance of the departures under each kind, as the columns of a matrix.
+kind_spreads <- function(fit, curve_sizes) {
   q <- length(fit$sizes)
+  size <- q + length(curve_sizes)
+  kinds <- target_kinds
   unit <- fit$row_variance * (fit$variance * (fit$law$lasting + fit$law$noise))
-  roots <- sqrt(c(1, rep(target_kinds$widening[[kind]], q - 1L)))
-  spread <- diag(c(
-    target_kinds$vague[[kind]] * c(4 * fit$spread[[1L]] + unit, unit / fit$sizes[-1L]),
-    (target_kinds$curved[[kind]] + 1e-10) * unit / curve_sizes
-  ), q + length(curve_sizes))
   own <- seq_len(q)
-  spread[own, own] <- spread[own, own] + fit$spread * tcrossprod(roots) + fit$shared_covariance
-  spread
+  spreads <- matrix(0, size^2, length(kinds$chance))
+  roots <- sqrt(rbind(1, matrix(rep(kinds$widening, each = q - 1L), q - 1L, ncol(spreads))))
+  spreads[own + rep(size * (own - 1L), each = q), ] <- c(fit$shared_covariance) +
+    c(fit$spread) * roots[rep(own, q), ] * roots[rep(own, each = q), ]
+  diagonal <- seq.int(1L, size^2, by = size + 1L)
+  spreads[diagonal, ] <- spreads[diagonal, ] + rbind(
+    (kinds$vague > 0) * (4 * fit$spread[[1L]] + unit),
+    tcrossprod(unit / fit$sizes[-1L], kinds$vague),
+    tcrossprod(unit / curve_sizes, kinds$curved + 1e-10)
+  )
+  spreads
 }
 
 # Values of the target's scale on a grid that spans both its prior and what the rows suggest.
@@ -31,7 +50,7 @@ scale_grid <- function(fit, residuals) {
     log(stats::var(residuals) / fit$variance + 1e-3)
   }
   if (length(residuals) < 2L) reach <- 0
-  logs <- seq(min(-reach, seen - 1), max(reach, seen), length.out = 12L)
+  logs <- seq.int(min(-reach, seen - 1), max(reach, seen), length.out = 12L)
   # An inverse gamma law, but for a stranger in a hundred.
   usual <- exp(-fit$freedom / 2 * (logs + exp(-logs) - 1))
   list(scales = fit$variance * exp(logs), log_chance = log(usual / sum(usual) + 0.01 / 12))
@@ -39,69 +58,47 @@ scale_grid <- function(fit, residuals) {
 
 # `rows` has the target's `y`, the shared part of its prediction as `offset`, `terms`, `times` and
 # `weights`. Returns the `mean` and `covariance` of its departures from the shared coefficients, the
-# prior's `precision`, the errors' `scale`, and the `rows` with their `residuals`.
+# `prior` covariance, the errors' `scale`, and the `rows` with their `residuals`. It averages over
+# the kinds of target and the grid of scales, each by its evidence.
 find_posterior <- function(fit, rows, curve_sizes) {
-  spreads <- lapply(seq_along(target_kinds$chance), kind_spread, fit = fit, curve_sizes)
-  prior <- Reduce(`+`, Map(`*`, spreads, target_kinds$chance * !target_kinds$vague))
-  posterior <- list(
-    mean = numeric(nrow(prior)), covariance = prior, scale = fit$variance,
-    precision = solve_scaled(prior)
-  )
-  if (!length(rows$y)) {
-    return(posterior)
+  spreads <- kind_spreads(fit, curve_sizes)
+  prior <- matrix(spreads %*% (target_kinds$chance * !target_kinds$vague), ncol(rows$terms))
+  # The scale's prior mean, as far as that exists.
+  scale <- fit$variance / max(1 - 2 / fit$freedom, 0.5)
+  posterior <- list(mean = numeric(nrow(prior)), covariance = prior, scale = scale)
+  n <- length(rows$y)
+  if (!n) {
+    return(c(posterior, list(prior = prior)))
   }
+  log_chances <- log(kind_chances(n - length(fit$sizes)))
   for (step in seq_len(if (fit$family == "normal") 1L else 8L)) {
     eta <- rows$offset + drop(rows$terms %*% posterior$mean)
-    working <- working_rows(fit$family, rows$y, eta, rows$weights)
+    working <- .Call(C_working_rows, family_link(fit$family), rows$y, eta, rows$weights)
     residuals <- working$response - rows$offset
-    mixed <- mix_kinds(fit, spreads, rows, residuals, working$weights)
-    posterior[names(mixed)] <- mixed
+    grid <- scale_grid(fit, residuals)
+    panel <- list(
+      values = cbind(residuals), weights = working$weights, times = rows$times, terms = rows$terms,
+      starts = c(0L, n)
+    )
+    chances <- grid$log_chance + matrix(log_chances, length(grid$scales), ncol(spreads), TRUE)
+    posterior <- .Call(C_mix_priors, panel, fit$law, spreads, grid$scales, chances)
   }
-  c(posterior, list(rows = c(rows, list(residuals = residuals))))
+  c(posterior, list(prior = prior, rows = c(rows, list(residuals = residuals))))
 }
 
-# Averages over the kinds of target and the grid of scales, each by its evidence. The routine sees
-# each scale as a domain with the same rows.
-mix_kinds <- function(fit, spreads, rows, residuals, weights) {
-  grid <- scale_grid(fit, residuals)
-  count <- length(grid$scales)
-  again <- rep(seq_along(residuals), count)
-  panel <- list(
-    values = cbind(residuals[again]), weights = weights[again], times = rows$times[again],
-    terms = rows$terms[again, , drop = FALSE], starts = length(residuals) * 0:count
-  )
-  sums <- lapply(spreads, function(spread) {
-    sums <- .Call(C_sum_domains, panel, fit$law, solve_scaled(spread), grid$scales)
-    sums$evidence <- -(sums$squares + sums$log_dets + c(determinant(spread)$modulus)) / 2
-    sums
-  })
-  join <- function(field) do.call(cbind, lapply(sums, `[[`, field))
-  logs <- drop(join("evidence")) + grid$log_chance + rep(log(target_kinds$chance), each = count)
-  shares <- proportions(exp(logs - max(logs)))
-  means <- join("means")
-  mean <- drop(means %*% shares)
-  apart <- (means - mean) * rep(sqrt(shares), each = length(mean))
-  list(
-    mean = mean, scale = exp(sum(shares * log(grid$scales))),
-    covariance = matrix(join("covariances") %*% shares, length(mean)) + tcrossprod(apart)
-  )
-}
+# Resampling takes rows to be independent, so in a series it misses this share of their error.
+unresampled_share <- 0.25
 
-# Fixes the departures at one draw, for a bootstrap replicate. Resampling independent rows already
-# gives the rows' part of the error, which leaves the prior's part, doubled as in a flow because
-# the prior is itself estimated. Resampling cannot give the error of a series.
+# Fixes the departures at one draw, for a bootstrap replicate. Resampling already gives the rows'
+# part of the posterior variance, which leaves the prior's part.
 draw_posterior <- function(posterior, fit) {
-  covariance <- posterior$covariance
-  if (fit$law$lasting == 0) {
-    spectrum <- eigen(covariance, symmetric = TRUE)
-    root <- spectrum$vectors * rep(sqrt(pmax(spectrum$values, 0)), each = nrow(covariance))
-    prior_part <- eigen(crossprod(root, posterior$precision %*% root), symmetric = TRUE)
-    root <- root %*% prior_part$vectors
-    root <- root * rep(sqrt(2 * pmin(pmax(prior_part$values, 0), 1)), each = nrow(root))
-  } else {
-    root <- t(chol(covariance + diag(1e-10 * diag(covariance), nrow(covariance))))
-  }
-  posterior$mean <- posterior$mean + drop(root %*% stats::rnorm(nrow(root)))
+  spectrum <- eigen(posterior$covariance, symmetric = TRUE)
+  root <- spectrum$vectors * rep(sqrt(pmax(spectrum$values, 0)), each = length(posterior$mean))
+  prior_part <- eigen(crossprod(root, solve_scaled(posterior$prior) %*% root), symmetric = TRUE)
+  root <- root %*% prior_part$vectors
+  shares <- pmin(pmax(prior_part$values, 0), 1)
+  if (fit$law$lasting > 0) shares <- shares + unresampled_share * (1 - shares)
+  posterior$mean <- posterior$mean + drop(root %*% (sqrt(shares) * stats::rnorm(nrow(root))))
   posterior
 }
 

@@ -1,20 +1,20 @@
 #' Predict a column in a new domain
 #'
-#' Predicts `outcome` in the rows of `newdata`, from a regression whose coefficients start at those
-#' that the sources share and move toward the `target`'s own as far as its rows support. With
-#' `time`, the prediction adds the period's effect, and the target's departure from the regression
-#' in nearby periods, which fades with distance. Periods beyond the sources' last continue their
-#' trend.
+#' Predicts or forecasts `outcome` in one country, school or firm, from a few of its rows and what
+#' the others share. The regression starts at the sources' coefficients, and moves toward the
+#' `target`'s own as far as its rows support. With `time`, it adds the period's effect and the
+#' target's departure in nearby periods, which fades with distance. Periods beyond the sources' last
+#' continue their trend.
 #'
 #' This is what to expect on *seeing* the other columns, not the effect of setting them. It is often
-#' more accurate than a model fitted to the rows of [augment_transfer()], whose formula has no place
-#' for those departures. With a `graph`, only the columns that bear directly on the outcome count.
-#' No random numbers are drawn. `vignette("panels", package = "causalaug")` has the model and its
-#' accuracy.
+#' more accurate than a model fitted to the rows of [augment_transfer()]. With a `graph`, only the
+#' columns that bear directly on the outcome count. No random numbers are drawn.
+#' `vignette("panels", package = "causalaug")` has the model and its accuracy.
 #'
 #' @param object A [mechanism] learned by likelihood.
 #' @param newdata A data frame of rows from one domain, with the mechanism's time column and the
-#'   columns that bear on the outcome. A row that lacks a value gets `NA`.
+#'   columns that bear on the outcome. A missing value is averaged over, given the row's others.
+#'   A row gets `NA` if it is not asked the outcome, or if a fact about its whole domain is unknown.
 #' @param outcome A string: the column to predict.
 #' @param target A data frame of the rows known from that domain, with the outcome. With none, or
 #'   `NULL`, the prediction is for a domain of which nothing is known. Rows with missing values are
@@ -45,22 +45,49 @@ predict.mechanism <- function(object, newdata, outcome, target = NULL,
   newdata <- with_index(newdata, call, "newdata")
   target <- with_index(target %||% take_rows(newdata, integer()), call, "target")
   check_same_domain(newdata, target, mechanism, call)
-  rows <- read_new_periods(newdata, node, mechanism, call)
+  new <- read_new_periods(newdata, node, mechanism, call)
   timed <- !is.null(mechanism$time)
   table <- read_target(target, mechanism, weights, "available", timed, call, "target")
-  mechanism$traits <- lift_bounds(mechanism$traits, table$values)
-  node <- adapt_node(node, code_target(table, mechanism), mechanism)
-  parts <- predict_parts(node, node_terms(rows, node, mechanism), rows$times, mechanism)
+  mechanism <- heed_target(mechanism, table$values, "target", call)
+  new$values <- fill_fixed(fill_skipped(new$values, mechanism$rules$skips), table$values, mechanism)
+  made <- predict_rows(node, new, table, mechanism)
+  skip <- column_skip(mechanism, node$column)
+  is_blank <- is_skipped(skip, matrix_columns(new$values))
+  if (any(is_blank)) made[is_blank, ] <- if (is.null(column$skip)) skip$filler else NA
   if (!is_number(column)) {
-    return(report_levels(level_probabilities(parts), column, type))
-  }
-  means <- if (flow_is_nonlinear(mechanism) && nrow(table$values) && !anyNA(table$values)) {
-    predict_by_flow(mechanism, table, rows$values, node, parts[[1L]])
-  } else {
-    node_means(parts[[1L]], node$column, mechanism)
+    return(report_levels(made, column, type))
   }
   traits <- lapply(mechanism$traits, `[[`, node$column)
-  as_quantity(pmin(pmax(means, traits$lowest), traits$highest), column)
+  as_quantity(pmin(pmax(made[, 1L], traits$lowest), traits$highest), column)
+}
+
+# A matrix of the mean, or of each level's probability, in the `new` rows of the target's `table`.
+predict_rows <- function(node, new, table, mechanism) {
+  target <- code_target(table, mechanism)
+  node <- adapt_node(node, target, mechanism)
+  expect <- function(values, times, by_flow = FALSE) {
+    rows <- code_rows(values, times, mechanism)
+    parts <- predict_parts(node, node_terms(rows, node, mechanism), rows$times, mechanism)
+    if (!is_number(mechanism$blueprint[[node$column]])) {
+      level_probabilities(parts)
+    } else if (by_flow) {
+      cbind(predict_by_flow(mechanism, table, values, node, parts[[1L]]))
+    } else {
+      cbind(node_means(parts[[1L]], node$column, mechanism))
+    }
+  }
+  by_flow <- flow_is_nonlinear(mechanism) && nrow(table$values) && !anyNA(table$values)
+  made <- expect(new$values, new$times, by_flow)
+  fixed <- new$values[, fixed_columns(mechanism), drop = FALSE]
+  gaps <- which(is.na(made[, 1L]) & !is.na(rowSums(fixed)))
+  if (length(gaps) && length(mechanism$chains)) {
+    made[gaps, ] <- map_completions(
+      new$values[gaps, , drop = FALSE], new$times[gaps],
+      lapply(mechanism$chains, adapt_chain, target, mechanism), mechanism, mechanism$blueprint,
+      function(values, times, weights) rowsum(expect(values, times) * c(weights), c(row(weights)))
+    )
+  }
+  made
 }
 
 outcome_node <- function(mechanism, outcome, call) {
@@ -71,6 +98,12 @@ outcome_node <- function(mechanism, outcome, call) {
     ))
   }
   check_has_regressions(mechanism, call)
+  rule <- column_rule(mechanism, j)
+  if (!is.null(rule)) {
+    cli::cli_abort("{describe_derived(rule, mechanism$columns)}, so it has no regression.",
+      call = call
+    )
+  }
   mechanism$outcomes[[j]] %||% cli::cli_abort(
     "{.var {outcome}} is constant within every domain, so it has no regression.",
     call = call
@@ -97,16 +130,22 @@ check_same_domain <- function(newdata, target, mechanism, call) {
   }
 }
 
+# The encoded `values` of every column that `newdata` has but the outcome, and the rows' `times`.
 read_new_periods <- function(newdata, node, mechanism, call) {
-  used <- mechanism$columns[node$pillow]
+  used <- union(mechanism$columns[node$pillow], column_skip(mechanism, node$column)$gates)
   time <- mechanism$time
   check_mechanism_columns(newdata, c(used, time), mechanism, "newdata", call)
   check_input_size(nrow(newdata), length(mechanism$columns), call)
+  # The others matter only where they help to complete a row, unless they give the outcome away.
+  if (anyNA(newdata[used])) {
+    reveals <- vapply(column_needs(mechanism), is.element, NA, el = node$column)
+    used <- intersect(names(newdata), mechanism$columns[-c(node$column, which(reveals))])
+  }
   values <- encode_new_rows(mechanism$blueprint, new_frame(newdata[used], nrow(newdata)), call)
   times <- if (!is.null(time)) {
     period_times(accept_column(newdata[[time]], time, call), mechanism$periods, time, call)
   }
-  code_rows(values, times, mechanism)
+  list(values = values, times = times)
 }
 
 node_means <- function(part, j, mechanism) {
@@ -132,7 +171,7 @@ report_levels <- function(probabilities, column, type) {
 }
 
 flow_is_nonlinear <- function(mechanism) {
-  is.null(mechanism$chains) && mechanism$layers > 0L
+  is.null(mechanism$time) && mechanism$layers > 0L
 }
 
 # The outcome's mean under the flow's density, with normal components as the target leads each

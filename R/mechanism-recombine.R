@@ -1,23 +1,22 @@
 # New rows from a target's components.
 
-# Returns the new `columns` on the model's scale, and their `weights` unless those are equal.
-recombine <- function(mechanism, target, size, smooth, checkpoint, threads, draws_prior = FALSE) {
+# Returns the `columns` on the model's scale, which start with any `real` rows, and the new rows'
+# `weights` unless those are equal.
+recombine <- function(mechanism, target, size, smooth, checkpoint, threads, draws_prior = FALSE,
+                      real = NULL) {
   flows <- lapply(mechanism$members, member_flow, mechanism = mechanism, checkpoint, smooth)
   bounds <- if (smooth) plausible_bounds(target$values, mechanism$spread)
-  .Call(C_recombine, flows, target, size, bounds, draws_prior, threads)
+  .Call(C_recombine, flows, target, real, size, bounds, draws_prior, threads)
 }
 
-# The synthetic `columns` of a target's `table`, encoded, with their `weights` and `notes`.
+# Returns the table of `real` rows; the encoded `columns`, which start with those; and the synthetic
+# rows' `weights` and `notes`.
 draw_from_flow <- function(mechanism, table, settings, call) {
   smooth <- settings$smooth
-  if (nrow(table$values) < 2L - smooth) {
-    cli::cli_abort(call = call, c(
-      "{.arg data} has too few rows: recombining needs at least {2L - smooth}.",
-      i = if (smooth) "{.fn predict} needs none."
-    ))
-  }
-  table$values <- to_model_scale(table$values, mechanism$traits)
-  target <- merged_panel(table)
+  real <- whole_rows(table)
+  check_flow_rows(nrow(real$values), nrow(table$values), smooth, call)
+  scaled <- to_model_scale(real$values, mechanism$traits)
+  target <- merged_panel(replace(real, "values", list(scaled)))
   if (mechanism$layers == 0L) mechanism$members <- mechanism$members[1L]
   size <- transfer_size(settings$size, dim(target$values), length(mechanism$members), smooth, call)
   # Bootstrap replicates would all be pulled toward the sources alike, which hides the error in that
@@ -25,26 +24,56 @@ draw_from_flow <- function(mechanism, table, settings, call) {
   draws_prior <- smooth && settings$replicate
   if (draws_prior) mechanism$members <- sample(mechanism$members, 1L)
   made <- recombine(
-    mechanism, target, size, smooth, settings$checkpoint, settings$threads, draws_prior
+    mechanism, target, size, smooth, settings$checkpoint, settings$threads, draws_prior, scaled
   )
   if (is.null(made)) {
     cli::cli_abort("{.arg data} lies too far from the sources for this mechanism.", call = call)
   }
-  blueprint <- table$blueprint[mechanism$columns]
-  if (smooth && !is.null(mechanism$within)) {
-    made$columns <- vary_constants(made$columns, target$values, mechanism, blueprint)
+  made$real <- real
+  if (settings$filter) made <- keep_synthetic(made, in_support(mechanism, made$columns))
+  kept <- if (settings$filter) length(made$columns[[1L]]) - nrow(scaled)
+  made$notes <- flow_notes(dim(target$values), size, smooth, kept)
+  finish_flow_rows(made, scaled, mechanism, smooth)
+}
+
+check_flow_rows <- function(whole, given, smooth, call) {
+  if (whole < 2L - smooth) {
+    cli::cli_abort(call = call, c(
+      "{.arg data} has too few rows: recombining needs at least {2L - smooth}.",
+      i = if (smooth) "A mechanism that holds regressions needs none, unless it filters rows."
+    ))
   }
-  if (settings$filter) {
-    kept <- if (size) in_support(mechanism, made$columns) else logical()
-    made <- list(columns = lapply(made$columns, `[`, kept), weights = made$weights[kept])
-  }
-  # The published rows are exactly the combinations, whatever bounds those break.
-  if (!smooth) mechanism$traits[c("lowest", "highest")] <- plain_traits(length(blueprint))[3:4]
-  made$columns <- Map(
-    to_support, made$columns, list(mechanism$traits), seq_along(blueprint), blueprint
-  )
-  made$notes <- flow_notes(dim(target$values), size, smooth, if (settings$filter) sum(kept))
+  if (whole < given) cli::cli_inform("Left out {given - whole} row{?s} with missing values.")
+}
+
+keep_synthetic <- function(made, is_kept) {
+  n <- nrow(made$real$values)
+  is_kept[seq_len(n)] <- TRUE
+  made$columns <- lapply(made$columns, `[`, is_kept)
+  made$weights <- made$weights[is_kept[-seq_len(n)]]
   made
+}
+
+# Takes the columns from the model's scale, on which the real rows are `scaled`.
+finish_flow_rows <- function(made, scaled, mechanism, smooth) {
+  blueprint <- made$real$blueprint[mechanism$columns]
+  if (!smooth) {
+    # The published rows are exactly the combinations, whatever bounds and rules those break.
+    mechanism$traits[c("lowest", "highest")] <- plain_traits(length(blueprint))[3:4]
+    mechanism$rules$constraints <- list()
+  } else if (!is.null(mechanism$within)) {
+    made$columns <- vary_constants(made$columns, scaled, mechanism, blueprint)
+  }
+  real <- seq_len(nrow(scaled))
+  for (j in seq_along(blueprint)) {
+    made$columns[[j]] <- to_support(made$columns[[j]], mechanism$traits, j, blueprint[[j]])
+    made$columns[[j]] <- mend_column(made$columns, j, seq_len(j), mechanism, blueprint[[j]])
+    # Writing would copy a column that nothing has changed.
+    own <- made$real$values[, j]
+    if (any(made$columns[[j]][real] != own)) made$columns[[j]][real] <- own
+  }
+  is_broken <- breaks_constraints(made$columns, mechanism)
+  if (any(is_broken)) keep_synthetic(made, !is_broken) else made
 }
 
 transfer_size <- function(size, dimensions, members, smooth, call) {

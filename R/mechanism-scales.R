@@ -4,7 +4,7 @@
 fewest_flow_rows <- 3L
 
 # Why no flow can be learned from the table, or NULL if one can.
-flow_obstacle <- function(table, fixed) {
+flow_obstacle <- function(table, fixed, derived) {
   names <- names(table$blueprint)
   discrete <- names[!vapply(table$blueprint, is_number, NA)]
   sizes <- tabulate(table$domains)
@@ -13,6 +13,8 @@ flow_obstacle <- function(table, fixed) {
     cli::format_inline("{.var {discrete}} {?is/are} not numeric but discrete")
   } else if (length(fixed)) {
     cli::format_inline("{.var {names[fixed]}} {?is/are} constant within every domain")
+  } else if (length(derived)) {
+    describe_derived(derived[[1L]], names)
   } else if (anyNA(table$values)) {
     "some values are missing"
   } else if (sum(large) < 2L || sum(sizes[large]) < 0.8 * sum(sizes)) {

@@ -1,19 +1,19 @@
 #' Slopes that domains share, and each domain's own
 #'
-#' A [mechanism] holds a regression of each column on the others, whose slopes vary between domains.
-#' `tidy()` gives the slopes that the domains share, or those of every source domain. A domain's
-#' slopes borrow from the other domains as far as its own rows leave them uncertain.
+#' Gives the slopes that the countries, schools or firms have in common, or those of each one. A
+#' domain's slopes borrow from the other domains as far as its own rows leave them uncertain.
 #'
-#' With `time`, the slopes are net of period effects. They are in the
-#' columns' own units, or in logarithms where `outcome` or `term` says so. Those of a category are
-#' log odds of having that level rather than an earlier one. With a `graph`, the terms are the
-#' columns that bear directly on the outcome, its effects as well as its causes.
+#' They are the slopes of a linear mixed model, whatever curves the [mechanism] uses to predict, and
+#' with `time` they are net of period effects. They are in the columns' own units, or in logarithms
+#' where `outcome` or `term` says so. Those of a category are log odds of having that level rather
+#' than an earlier one. With a `graph`, the terms are the columns that bear directly on the outcome,
+#' its effects as well as its causes.
 #'
 #' An interval for a domain's slope takes the domains to be a sample from one population. It holds
 #' its level on average over domains, and less for a domain that is far from the rest.
 #'
 #' @param x A [mechanism] learned by likelihood.
-#' @param outcome A character vector of columns. By default, all that vary within domains.
+#' @param outcome A character vector of columns. By default, all that have a regression.
 #' @param effects A string: `"shared"` or `"domains"`.
 #' @param conf.level A number between 0 and 1: the confidence level.
 #' @param ... Not used.
@@ -35,11 +35,11 @@ tidy.mechanism <- function(x, outcome = NULL, effects = c("shared", "domains"),
 }
 
 list_slopes <- function(mechanism, outcome, by_domain, level, call) {
-  outcome <- outcome %||% setdiff(mechanism$columns, mechanism$columns[fixed_columns(mechanism)])
+  outcome <- outcome %||% mechanism$columns[modelled_columns(mechanism)]
   if (!length(outcome)) abort_argument(outcome, "the names of columns", "outcome", call)
   nodes <- lapply(outcome, outcome_node, mechanism = mechanism, call = call)
   do.call(rbind, unlist(recursive = FALSE, lapply(nodes, function(node) {
-    lapply(seq_along(node$fits), slope_table, node, mechanism, by_domain, level)
+    lapply(seq_along(node$fits), slope_table, node$linear %||% node, mechanism, by_domain, level)
   })))
 }
 

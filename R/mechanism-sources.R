@@ -17,6 +17,7 @@ read_sources <- function(data, given, call) {
   if (!is.null(time)) data <- drop_unkeyed(data, time, given$na_action, call)
   rows <- read_domains(data, domain, given$na_action, call)
   table <- prepare_table(rows$data, columns, given$weights, given$types, given$na_action, call)
+  table <- mark_skips(table)
   labels <- factor(rows$labels[table$rows])
   check_domain_count(labels, domain, call)
   types <- blueprint_types(table$blueprint)
@@ -150,18 +151,5 @@ check_domain_count <- function(labels, domain, call) {
   }
   if (nlevels(labels) == length(labels)) {
     cli::cli_abort("Every domain of {.var {domain}} has only one row.", call = call)
-  }
-}
-
-# Rows on a curve or surface have no invertible map to as many independent components, and no noise
-# for a regression. A column that is fixed within domains may well follow from another.
-check_not_derived <- function(table, fixed, call) {
-  moving <- setdiff(seq_along(table$blueprint), fixed)
-  table <- list(values = table$values[, moving, drop = FALSE], blueprint = table$blueprint[moving])
-  order <- seq_along(moving) - 1L
-  for (rule in c(find_derived(table, order), find_derived(table, rev(order)))) {
-    names <- colnames(table$values)
-    sources <- escape_braces(toString(sprintf("`%s`", names[rule$sources + 1L])))
-    refuse_columns(names[[rule$column + 1L]], paste("is derived from", sources), call)
   }
 }

@@ -16,20 +16,37 @@ read_rows <- function(data, mechanism, weights = NULL, na_action = "fail", also 
                       arg = "data") {
   columns <- mechanism$columns
   check_mechanism_columns(data, columns, mechanism, arg, call)
-  used <- new_frame(.subset(data, names(data) %in% c(columns, also, weights)), nrow(data))
-  table <- prepare_table(keep_copy_marks(used, data), c(columns, also), weights,
+  # A few rows may lack a column altogether, and the mechanism still knows what it holds.
+  absent <- if (na_action == "available") blank_columns(data, columns, call)
+  present <- setdiff(c(columns, also), absent)
+  used <- new_frame(.subset(data, names(data) %in% c(present, weights)), nrow(data))
+  table <- prepare_table(keep_copy_marks(used, data), present, weights,
     na_action = na_action, call = call, known = mechanism$blueprint
   )
+  if (length(absent)) {
+    blueprint <- c(table$blueprint, mechanism$blueprint[absent])
+    table$blueprint <- blueprint[intersect(names(data), names(blueprint))]
+    blanks <- matrix(NA_real_, nrow(table$values), length(absent), dimnames = list(NULL, absent))
+    table$values <- cbind(table$values, blanks)
+  }
   if (!identical(colnames(table$values), columns)) {
     table$values <- table$values[, columns, drop = FALSE]
   }
   # A few rows lack some categories, so these keep the mechanism's numbers and levels.
-  for (name in columns[!vapply(mechanism$blueprint, is_number, NA)]) {
+  for (name in setdiff(columns[!vapply(mechanism$blueprint, is_number, NA)], absent)) {
     known <- table$blueprint[[name]] <- mechanism$blueprint[name][[1L]]
     values <- conform_column(accept_column(.subset2(data, name), name, call), known, name, call)
     table$values[, name] <- match(values[table$rows], known$levels) - 1
   }
   table
+}
+
+# Those of the `columns` that hold no value, unless that is all of them.
+blank_columns <- function(data, columns, call) {
+  is_blank <- vapply(columns, function(name) {
+    all(is.na(bare_values(accept_column(.subset2(data, name), name, call))))
+  }, NA)
+  if (!all(is_blank)) columns[is_blank]
 }
 
 # The table of one domain's rows, of which there may be none. With `timed`, it has their `periods`
@@ -50,7 +67,7 @@ read_target <- function(data, mechanism, weights, na_action, timed, call, arg = 
   table <- if (nrow(data)) {
     read_rows(data, mechanism, weights, na_action, domain, call, arg)
   } else {
-    values <- matrix(0, 0L, length(mechanism$columns))
+    values <- matrix(0, 0L, length(mechanism$columns), dimnames = list(NULL, mechanism$columns))
     list(blueprint = mechanism$blueprint, values = values, weights = numeric(), rows = integer())
   }
   if (timed) {
@@ -58,7 +75,21 @@ read_target <- function(data, mechanism, weights, na_action, timed, call, arg = 
     table$times <- period_times(table$periods, mechanism$periods, time, call)
   }
   check_fixed_columns(table$values, mechanism, arg, call)
-  table
+  fill_target_skips(table, mechanism, arg, call)
+}
+
+fill_target_skips <- function(table, mechanism, arg, call) {
+  if (!length(skipping_columns(mechanism$blueprint))) {
+    return(table)
+  }
+  filled <- fill_skipped(table$values, mechanism$rules$skips)
+  if (any(answers_skipped(mechanism$blueprint, table$values, filled))) {
+    cli::cli_abort(call = call, c(
+      "{.arg {arg}} has values that the mechanism takes to be missing by design.",
+      i = "{describe_skips(mechanism$blueprint)}"
+    ))
+  }
+  replace(table, "values", list(filled))
 }
 
 check_fixed_columns <- function(values, mechanism, arg, call) {
@@ -73,11 +104,11 @@ check_fixed_columns <- function(values, mechanism, arg, call) {
 }
 
 # The target's rows that have no missing value.
-complete_target <- function(table) {
-  if (!anyNA(table$values)) {
-    return(table)
-  }
-  kept <- which(stats::complete.cases(table$values))
+whole_rows <- function(table) {
+  if (anyNA(table$values)) take_target(table, which(!is.na(rowSums(table$values)))) else table
+}
+
+take_target <- function(table, kept) {
   table$values <- table$values[kept, , drop = FALSE]
   for (field in intersect(c("weights", "rows", "origins", "times", "periods"), names(table))) {
     table[[field]] <- slice_column(table[[field]], kept)
@@ -88,7 +119,7 @@ complete_target <- function(table) {
 # The target as regressions take it: in order of time, with a bootstrap's copies merged.
 code_target <- function(table, mechanism) {
   times <- table$times %||% numeric(nrow(table$values))
-  table$values <- cbind(times, table$values)
+  table$values <- cbind(times, fill_fixed(table$values, table$values, mechanism))
   table <- merge_copied_rows(table)
   sorted <- order(table$values[, 1L])
   rows <- code_rows(table$values[sorted, -1L, drop = FALSE], table$values[sorted, 1L], mechanism)

@@ -45,30 +45,44 @@ raw_terms <- function(x, column) {
 # The standardised terms of column `j`, from values on the model's scale.
 column_terms <- function(x, mechanism, j) {
   code <- mechanism$coding[[j]]
-  terms <- raw_terms(x, mechanism$blueprint[[j]])
-  unname((terms - rep(code$centre, each = length(x))) / rep(code$scale, each = length(x)))
+  terms <- unname(raw_terms(x, mechanism$blueprint[[j]]))
+  if (ncol(terms) > 1L) {
+    return(terms - rep(unname(code$centre), each = length(x)))
+  }
+  (terms - code$centre[[1L]]) / code$scale[[1L]]
 }
 
-# Rows as regressions take them: their encoded `values`, each column's `terms`, and their `times`.
+# Rows as regressions take them: their `times`, and lists of each column's encoded `values`, of
+# those `scaled` as the model has them, and of its `terms`.
 code_rows <- function(values, times, mechanism) {
-  scaled <- to_model_scale(values, mechanism$traits)
-  list(
-    values = values, times = times %||% numeric(nrow(values)),
-    terms = lapply(seq_len(ncol(values)), function(j) column_terms(scaled[, j], mechanism, j))
-  )
+  empty <- rlang::rep_named(mechanism$columns, list(NULL))
+  rows <- list(times = times %||% numeric(nrow(values)), values = empty, scaled = empty)
+  rows$terms <- unname(empty)
+  dimnames(values) <- NULL
+  for (j in seq_along(empty)) rows <- set_column(rows, j, values[, j], mechanism)
+  rows
 }
 
-# A node has a `column`, its `pillow`, and `fits`. A number has one fit. Categories have one for
-# each level but the first: whether a row has that level, given that it has no later one.
-new_node <- function(column, pillow, mechanism) {
+set_column <- function(rows, j, x, mechanism) {
+  rows$values[[j]] <- x
+  rows$scaled[[j]] <- to_column_scale(x, mechanism$traits, j)
+  rows$terms[[j]] <- column_terms(rows$scaled[[j]], mechanism, j)
+  rows
+}
+
+# A node has a `column`, its `pillow`, perhaps a `curve` of that, and `fits`. A number has one fit.
+# Categories have one for each level but the first: whether a row has that level, given that it has
+# no later one. The first `varying` terms vary between domains, and those at `numbers` are numbers.
+new_node <- function(column, pillow, mechanism, curve = NULL) {
   fixed <- vapply(mechanism$coding[pillow], `[[`, NA, "fixed")
-  discrete <- !blueprint_types(mechanism$blueprint[pillow]) %in% c("numeric", "count")
+  discrete <- !vapply(mechanism$blueprint[pillow], is_number, NA)
   pillow <- pillow[order(fixed, discrete)]
   widths <- vapply(mechanism$coding[pillow], function(code) length(code$scale), 0L)
+  leading <- 1L + !is.null(curve)
   list(
-    column = column, pillow = pillow,
-    varying = min(1L + sum(widths[seq_len(sum(!fixed))]), most_varying),
-    numbers = 1L + seq_len(min(sum(!fixed & !discrete), most_varying - 1L))
+    column = column, pillow = pillow, curve = curve,
+    varying = min(leading + sum(widths[seq_len(sum(!fixed))]), most_varying),
+    numbers = leading + seq_len(min(sum(!fixed & !discrete), most_varying - leading))
   )
 }
 
@@ -78,27 +92,24 @@ part_count <- function(mechanism, j) {
 
 # The response of one of a node's fits, and NA in the rows that it does not cover.
 node_response <- function(rows, node, part, mechanism) {
-  x <- rows$values[, node$column]
-  switch(mechanism$coding[[node$column]]$family,
+  x <- rows$values[[node$column]]
+  y <- switch(mechanism$coding[[node$column]]$family,
     normal = rows$terms[[node$column]][, 1L],
     count = x,
     binary = ifelse(x > part, NA, x == part) + 0
   )
+  skip <- mechanism$rules$skips[[node$column]]
+  if (is.null(skip)) y else replace(y, is_skipped(skip, rows$values), NA)
 }
 
-# The intercept, the terms of the pillow, and the trend. Domains have no trends of their own: a few
-# smooth periods would pass for one, and lead long forecasts astray.
+# The intercept, the curve, the terms of the pillow, and the trend. Domains have no trends of their
+# own: a few smooth periods would pass for one, and lead long forecasts astray.
 node_terms <- function(rows, node, mechanism) {
+  curve <- if (!is.null(node$curve)) {
+    list(.Call(C_curve_values, node$curve, do.call(cbind, rows$scaled[node$pillow])))
+  }
   trend <- if (!is.null(mechanism$periods)) list(trend_term(rows$times, mechanism$periods$knots))
-  do.call(cbind, c(list(rep(1, length(rows$times))), rows$terms[node$pillow], trend))
-}
-
-# The columns of `terms` whose coefficients vary are measured from the domain's own `means`, so that
-# its slopes turn about its own rows, however far those are from the other domains'.
-varying_terms <- function(terms, node, means) {
-  own <- seq_len(node$varying)
-  means[, 1L] <- 0
-  terms[, own, drop = FALSE] - means[, own, drop = FALSE]
+  do.call(cbind, c(list(rep(1, length(rows$times))), curve, rows$terms[node$pillow], trend))
 }
 
 # Squares of the columns of `x`, and their products while those are few.

@@ -13,7 +13,7 @@ train_ensemble <- function(sources, settings, call) {
   sound <- vapply(members, is_sound, NA, model, sources$panel)
   report_diverged(sound, call)
   model$members <- members[sound]
-  if (likelihood) model <- keep_or_drop_bends(model, some, unmixing)
+  if (likelihood) model <- choose_linearity(model, some, unmixing)
   list(
     layers = model$layers,
     members = lapply(model$members, `[`, c("epoch", "parameters", if (likelihood) "priors")),
@@ -21,15 +21,15 @@ train_ensemble <- function(sources, settings, call) {
   )
 }
 
-# Adds the priors, and when training stopped by itself, chooses between its bends and none.
-keep_or_drop_bends <- function(model, panel, unmixing) {
+# Adds the priors, and when training stopped by itself, chooses between its map and a linear one.
+choose_linearity <- function(model, panel, unmixing) {
   if (model$epochs > 0L) {
     return(with_priors(model, panel))
   }
   linear <- replace(model, c("layers", "ensemble"), list(0L, 1L))
   linear$members <- train_members(linear, panel, unmixing)
   linear <- with_priors(linear, panel)
-  if (bending_fits(model, panel)) {
+  if (nonlinear_fits(model, panel)) {
     model <- with_priors(model, panel)
     if (!predicts_worse(model, linear, panel)) {
       return(model)
@@ -43,17 +43,7 @@ keep_or_drop_bends <- function(model, panel, unmixing) {
 
 train_members <- function(model, panel, unmixing) {
   model$shape <- flow_shape(model)
-  .Call(C_train_flows, panel, model, unmixing, training_progress())
-}
-
-# The bar belongs to the caller's frame, and is made only if training outlasts its first round.
-training_progress <- function(env = caller_env()) {
-  force(env)
-  bar <- NULL
-  function(share) {
-    bar <<- bar %||% cli::cli_progress_bar("Learning the mechanism", total = 1000L, .envir = env)
-    cli::cli_progress_update(set = floor(999 * share), id = bar, .envir = env)
-  }
+  .Call(C_train_flows, panel, model, unmixing, progress_reporter("Learning the mechanism"))
 }
 
 # More domains than this would cost time and memory, and add little to the moments' information.

@@ -58,12 +58,18 @@ logged_columns <- function(traits) {
 }
 
 to_model_scale <- function(values, traits) {
-  for (j in logged_columns(traits)) {
-    x <- values[, j] + traits$shift[[j]]
-    floor <- traits$floor[[j]]
-    values[, j] <- log(pmax(x, floor)) + pmin(x / floor - 1, 0)
-  }
+  for (j in logged_columns(traits)) values[, j] <- to_column_scale(values[, j], traits, j)
   values
+}
+
+# `x` holds values of column `j`.
+to_column_scale <- function(x, traits, j) {
+  if (is.na(traits$shift[[j]])) {
+    return(x)
+  }
+  x <- x + traits$shift[[j]]
+  floor <- traits$floor[[j]]
+  log(pmax(x, floor)) + pmin(x / floor - 1, 0)
 }
 
 # The log of the determinant of to_model_scale()'s Jacobian in each row.
@@ -75,7 +81,6 @@ model_scale_log_det <- function(values, traits) {
   total
 }
 
-# `x` holds values of column `j`.
 from_model_scale <- function(x, traits, j) {
   if (is.na(traits$shift[[j]])) {
     return(x)
@@ -98,16 +103,22 @@ lift_bounds <- function(traits, values) {
   traits
 }
 
-# Values of column `j` from the model's scale, within its bounds and what its type allows.
 to_support <- function(x, traits, j, column) {
-  x <- from_model_scale(x, traits, j)
+  keep_within(from_model_scale(x, traits, j), traits, j, column)
+}
+
+# Values of column `j`, moved within its bounds and what its type allows.
+keep_within <- function(x, traits, j, column) {
+  if (!is_number(column)) {
+    return(pmin(pmax(round(x), 0), length(column$levels) - 1))
+  }
   reach <- if (is.integer(column$template)) .Machine$integer.max else Inf
   lowest <- max(traits$lowest[[j]], if (column$type == "count") 0 else -reach)
   highest <- min(traits$highest[[j]], reach)
   if (column$whole) {
     return(pmin(pmax(round(x), ceiling(lowest)), floor(highest)))
   }
-  if (min(x, Inf) < lowest) x[x < lowest] <- lowest
-  if (max(x, -Inf) > highest) x[x > highest] <- highest
+  if (lowest > -Inf && min(x, Inf) < lowest) x[x < lowest] <- lowest
+  if (highest < Inf && max(x, -Inf) > highest) x[x > highest] <- highest
   x
 }

@@ -1,8 +1,9 @@
 #' A learned mechanism
 #'
-#' [learn_mechanism()] returns a plain list of class `mechanism`. It holds no source rows, except
-#' for the support vectors of a filter. [saveRDS()] keeps it for later sessions and releases. One
-#' whose parts no longer fit together is refused.
+#' What [learn_mechanism()] found that the source domains share, as a plain list of class
+#' `mechanism`. It holds no source rows, except for the support vectors of a filter, though a curve
+#' keeps the distinct values of columns that have few. [saveRDS()] keeps it for later sessions and
+#' releases. One whose parts no longer fit together is refused.
 #'
 #' These elements are there to be read:
 #'
@@ -40,7 +41,8 @@ describe_mechanism <- function(mechanism) {
   sizes <- mechanism$domain_sizes
   periods <- as.character(mechanism$periods$values)
   list_columns <- function(label, j) if (length(j)) paste(label, toString(mechanism$columns[j]))
-  strwrap(exdent = 4L, c(
+  curved <- which(lengths(lapply(mechanism$outcomes, `[[`, "curve")) > 0L)
+  lines <- strwrap(exdent = 4L, c(
     sprintf("A mechanism learned by the %s method", mechanism$method),
     paste("Columns:", toString(mechanism$columns)),
     list_columns("On a log scale:", logged_columns(mechanism$traits)),
@@ -56,9 +58,13 @@ describe_mechanism <- function(mechanism) {
         format_count(length(periods)), mechanism$time, periods[[1L]], periods[[length(periods)]]
       )
     },
-    if (length(mechanism$chains)) "Rows come from regressions that vary between domains",
-    if (has_flow(mechanism)) describe_flow(mechanism)
+    if (!has_flow(mechanism) || length(periods)) {
+      "Rows come from regressions that vary between domains"
+    },
+    list_columns("Nonlinear in the others:", curved),
+    if (has_flow(mechanism)) describe_flow(mechanism), describe_skips(mechanism$blueprint)
   ))
+  c(lines, format_rules(describe_mechanism_rules(mechanism)))
 }
 
 describe_flow <- function(mechanism) {

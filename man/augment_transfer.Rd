@@ -2,7 +2,7 @@
 % Please edit documentation in R/augment-transfer.R
 \name{augment_transfer}
 \alias{augment_transfer}
-\title{Augment a few rows with a mechanism learned elsewhere}
+\title{Add to one domain's few rows, from what other domains share}
 \usage{
 augment_transfer(
   data,
@@ -21,8 +21,9 @@ augment_transfer(
 }
 \arguments{
 \item{data}{A data frame of rows from one domain, with the mechanism's columns in any order. The
-domain and time columns are kept, and other columns are left out. Regressions need no row, a
-flow one, and the published method two. Rows with missing values are never returned.}
+domain and time columns are kept, and other columns are left out. It may have no rows, but the
+published method needs two. That method, a filter, and a flow of over 30 columns take only
+complete rows.}
 
 \item{mechanism}{A \link{mechanism} from \code{\link[=learn_mechanism]{learn_mechanism()}}.}
 
@@ -61,15 +62,22 @@ An \link{augmented} data frame: the real rows, then the synthetic rows, with \co
 no real row, a plain data frame whose weights sum to one.
 }
 \description{
-Makes synthetic rows for one target domain, from its few real rows and what the sources share.
-The rows are pulled toward the sources only as far as they leave room for it: a target that
-plainly differs keeps its own slopes, and \code{print()} says how far the pull went. A column that is
-constant in the target gets the sources' slopes. Whole numbers stay whole, and positive columns,
-shares and percentages stay within their bounds.
+Makes synthetic rows for one country, school or firm, so that a model of your own can borrow from
+the others. They follow the target's real rows where those are clear, and the sources where they
+are not: a target that plainly differs keeps its own slopes, and a column that is constant in it
+gets the sources' slopes. \code{print()} says how far the rows were pulled toward the sources.
 }
 \details{
-A mechanism with time, a graph or discrete columns draws each column in turn from its regression,
-adapted to the target. With time, the rows stand for the periods \code{at}.
+Whole numbers stay whole, and positive columns, shares and percentages stay within their bounds.
+The sources' rules are kept too, though the target's own rows lift a bound or an ordering that
+they break. With time, the rows stand for the periods \code{at}; to let your model use the period
+effects, put the period in its formula.
+
+With \code{na_action = "available"}, an incomplete row comes back as up to 16 completions that share
+its weight, drawn given all that the row has. Such a target, or one with no rows, gets its
+synthetic rows from the mechanism's regressions even if that has a flow.
+}
+\section{Flows}{
 
 A flow maps the target's rows to independent components, combines each row's components with
 those of the others, and maps the combinations back. With n rows and d columns there are n^d
@@ -77,6 +85,7 @@ combinations, which are sampled if \code{size} is less. By default they are also
 and covariance become those expected of the target, and they get noise that fades as the target
 grows. With \code{smooth = FALSE} they are left exactly as they are, which is the published method.
 }
+
 \examples{
 mechanism <- learn_mechanism(gasoline[gasoline$country != "AUSTRIA", ], "country", time = "year")
 rows <- augment_transfer(gasoline[1:6, ], mechanism, at = 1966:1978)

@@ -5,7 +5,7 @@
 \alias{print.cv_transfer}
 \alias{tidy.cv_transfer}
 \alias{plot.cv_transfer}
-\title{Cross-validate mechanism transfer over domains}
+\title{Test whether borrowing from other domains helps in your panel}
 \usage{
 cv_transfer(
   data,
@@ -63,9 +63,9 @@ and method, and \code{failures} a data frame of folds that failed. \code{plot()}
 ratios.
 }
 \description{
-Each domain takes a turn as the target. A few of its rows are known, a mechanism is learned from
-other domains, and its remaining rows are predicted. This says whether transfer helps in your
-panel far more surely than \code{\link[=cv_augmented]{cv_augmented()}} can from one target's few rows.
+Each country, school or firm takes a turn as the target. A few of its rows are known, a mechanism
+is learned from the others, and its remaining rows are predicted. This says whether transfer
+helps far more surely than \code{\link[=cv_augmented]{cv_augmented()}} can from one target's few rows.
 }
 \details{
 These methods are compared:\tabular{ll}{

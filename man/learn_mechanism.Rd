@@ -2,7 +2,7 @@
 % Please edit documentation in R/mechanism-learn.R
 \name{learn_mechanism}
 \alias{learn_mechanism}
-\title{Learn the mechanism that several domains share}
+\title{Learn what several countries, schools or firms share}
 \usage{
 learn_mechanism(
   data,
@@ -85,21 +85,24 @@ depends only on those that the graph allows, within a domain and net of period e
 A \link{mechanism}, which is a plain list that \code{\link[=saveRDS]{saveRDS()}} can keep.
 }
 \description{
-Learns from source domains (countries, schools, firms) what they share and how much they differ.
-\code{\link[=augment_transfer]{augment_transfer()}} then enlarges a few rows from a new domain, \code{\link[=predict.mechanism]{predict.mechanism()}} predicts
-in it, and \code{\link[=tidy.mechanism]{tidy.mechanism()}} gives every source's slopes. See
+You have few rows from the place that you study, the \emph{target}, and more from others like it, the
+\emph{sources}. Each such place is a \emph{domain}. This learns which relations the sources share, and how
+much they differ. Then \code{\link[=predict.mechanism]{predict.mechanism()}} predicts in the target, \code{\link[=augment_transfer]{augment_transfer()}} adds to
+its rows, and \code{\link[=tidy.mechanism]{tidy.mechanism()}} gives every source's slopes. See
 \code{vignette("panels", package = "causalaug")}.
 }
 \details{
-Each column gets a regression on the others whose coefficients vary between domains. With \code{time},
-domains also share an effect for each period, and their departures from the regression persist.
+Each column gets a regression on the others, with coefficients that vary between domains. It has
+curves and interactions only where the sources plainly share them. With \code{time}, domains also
+share an effect for each period, and their departures from the regression persist.
 
-If all columns are continuous and complete, and neither \code{time} nor \code{graph} is given, synthetic
-rows come from a \emph{flow} instead. That takes every domain to make its rows by one invertible map,
-which may be nonlinear, from independent components whose distributions differ between domains.
-\code{method}, \code{flow} and the arguments about networks and training apply only to a flow.
+If all columns are continuous and complete, none is derived from others, and neither \code{time} nor
+\code{graph} is given, synthetic rows come from a \emph{flow} instead. That takes every domain to make its
+rows by one invertible map, perhaps nonlinear, from independent components whose distributions
+differ between domains. \code{method}, \code{flow} and the arguments about networks and training apply only
+to a flow.
 }
-\section{Methods}{
+\section{Training a flow}{
 
 \code{"likelihood"} starts from the linear map that best decorrelates all domains at once, and refines
 it by maximum likelihood, with each domain's means and variances profiled out. Each member of the
@@ -121,8 +124,12 @@ among them with the \code{epoch} argument of \code{\link[=augment_transfer]{augm
 Columns may be numbers, counts, dates, logicals, factors or text, and come back in their own
 type. One that is constant within every domain, such as a school's sector, helps to predict the
 others. A positive column whose spread grows with its domain's level is modelled on a log scale.
-Columns that are constant or derived from others are refused by name, as are collinear ones in a
-flow: use \code{columns} to leave them out. At most 100 columns may enter.
+Constant columns are refused by name, as are collinear ones in a flow: use \code{columns} to leave
+them out. At most 100 columns may enter.
+
+Synthetic rows keep the rules that \code{\link[=learn_causal_model]{learn_causal_model()}} would find, and \code{print()} lists them:
+a column derived from others, one that never exceeds another, a value that some category fixes,
+and a question that some rows are not asked.
 
 A domain may have any number of rows, but only those with three or more train a flow, whose
 theory needs at least 2d + 1 domains for d columns. The contrastive method takes only continuous

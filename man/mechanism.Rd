@@ -25,9 +25,10 @@ each column moves for a unit step in each of the first member's components, at t
 mean.
 }
 \description{
-\code{\link[=learn_mechanism]{learn_mechanism()}} returns a plain list of class \code{mechanism}. It holds no source rows, except
-for the support vectors of a filter. \code{\link[=saveRDS]{saveRDS()}} keeps it for later sessions and releases. One
-whose parts no longer fit together is refused.
+What \code{\link[=learn_mechanism]{learn_mechanism()}} found that the source domains share, as a plain list of class
+\code{mechanism}. It holds no source rows, except for the support vectors of a filter, though a curve
+keeps the distinct values of columns that have few. \code{\link[=saveRDS]{saveRDS()}} keeps it for later sessions and
+releases. One whose parts no longer fit together is refused.
 }
 \details{
 These elements are there to be read:

@@ -18,7 +18,8 @@
 \item{object}{A \link{mechanism} learned by likelihood.}
 
 \item{newdata}{A data frame of rows from one domain, with the mechanism's time column and the
-columns that bear on the outcome. A row that lacks a value gets \code{NA}.}
+columns that bear on the outcome. A missing value is averaged over, given the row's others.
+A row gets \code{NA} if it is not asked the outcome, or if a fact about its whole domain is unknown.}
 
 \item{outcome}{A string: the column to predict.}
 
@@ -38,18 +39,17 @@ always gives that matrix, and \code{"class"} the most probable value.}
 A vector or matrix with an element or row for each row of \code{newdata}.
 }
 \description{
-Predicts \code{outcome} in the rows of \code{newdata}, from a regression whose coefficients start at those
-that the sources share and move toward the \code{target}'s own as far as its rows support. With
-\code{time}, the prediction adds the period's effect, and the target's departure from the regression
-in nearby periods, which fades with distance. Periods beyond the sources' last continue their
-trend.
+Predicts or forecasts \code{outcome} in one country, school or firm, from a few of its rows and what
+the others share. The regression starts at the sources' coefficients, and moves toward the
+\code{target}'s own as far as its rows support. With \code{time}, it adds the period's effect and the
+target's departure in nearby periods, which fades with distance. Periods beyond the sources' last
+continue their trend.
 }
 \details{
 This is what to expect on \emph{seeing} the other columns, not the effect of setting them. It is often
-more accurate than a model fitted to the rows of \code{\link[=augment_transfer]{augment_transfer()}}, whose formula has no place
-for those departures. With a \code{graph}, only the columns that bear directly on the outcome count.
-No random numbers are drawn. \code{vignette("panels", package = "causalaug")} has the model and its
-accuracy.
+more accurate than a model fitted to the rows of \code{\link[=augment_transfer]{augment_transfer()}}. With a \code{graph}, only the
+columns that bear directly on the outcome count. No random numbers are drawn.
+\code{vignette("panels", package = "causalaug")} has the model and its accuracy.
 }
 \examples{
 france <- gasoline$country == "FRANCE"

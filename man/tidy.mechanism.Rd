@@ -15,7 +15,7 @@
 \arguments{
 \item{x}{A \link{mechanism} learned by likelihood.}
 
-\item{outcome}{A character vector of columns. By default, all that vary within domains.}
+\item{outcome}{A character vector of columns. By default, all that have a regression.}
 
 \item{effects}{A string: \code{"shared"} or \code{"domains"}.}
 
@@ -29,15 +29,15 @@ Shared slopes also have their \code{spread}, the standard deviation between doma
 \code{effects = "domains"} the first column is the \code{domain}.
 }
 \description{
-A \link{mechanism} holds a regression of each column on the others, whose slopes vary between domains.
-\code{tidy()} gives the slopes that the domains share, or those of every source domain. A domain's
-slopes borrow from the other domains as far as its own rows leave them uncertain.
+Gives the slopes that the countries, schools or firms have in common, or those of each one. A
+domain's slopes borrow from the other domains as far as its own rows leave them uncertain.
 }
 \details{
-With \code{time}, the slopes are net of period effects. They are in the
-columns' own units, or in logarithms where \code{outcome} or \code{term} says so. Those of a category are
-log odds of having that level rather than an earlier one. With a \code{graph}, the terms are the
-columns that bear directly on the outcome, its effects as well as its causes.
+They are the slopes of a linear mixed model, whatever curves the \link{mechanism} uses to predict, and
+with \code{time} they are net of period effects. They are in the columns' own units, or in logarithms
+where \code{outcome} or \code{term} says so. Those of a category are log odds of having that level rather
+than an earlier one. With a \code{graph}, the terms are the columns that bear directly on the outcome,
+its effects as well as its causes.
 
 An interval for a domain's slope takes the domains to be a sample from one population. It holds
 its level on average over domains, and less for a domain that is far from the rest.

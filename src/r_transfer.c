@@ -116,10 +116,10 @@ static int has_equal_weights(const ca_panel *panel) {
   return 1;
 }
 
-/* A list of the new rows' `columns`, and of their `weights` unless
+/* A list of `columns` that start with the rows of `real`, and of the new rows' `weights` unless
  * those are equal. NULL if a new value is not finite. It goes through all combinations if `size` is
  * enough for them. */
-SEXP call_recombine(SEXP members, SEXP target, SEXP size, SEXP bounds, SEXP draws_prior,
+SEXP call_recombine(SEXP members, SEXP target, SEXP real, SEXP size, SEXP bounds, SEXP draws_prior,
                     SEXP threads) {
   const ca_panel rows = r_panel(target);
   const int wanted = r_int(size, "size", 0, MOST_ROWS);
@@ -133,7 +133,7 @@ SEXP call_recombine(SEXP members, SEXP target, SEXP size, SEXP bounds, SEXP draw
   request.combinations = combinations <= request.size ? (int)combinations : 0;
   const char *names[] = {"columns", "weights", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  SET_VECTOR_ELT(result, 0, r_new_columns(R_NilValue, rows.columns, request.size, pointers));
+  SET_VECTOR_ELT(result, 0, r_new_columns(real, rows.columns, request.size, pointers));
   if (request.combinations && !has_equal_weights(&rows))
     request.weights = REAL(SET_VECTOR_ELT(result, 1, Rf_allocVector(REALSXP, request.size)));
   request.draws_prior = r_flag(draws_prior, "draws_prior");

@@ -55,12 +55,17 @@ SEXP call_train_flows(SEXP panel, SEXP settings, SEXP unmixing, SEXP report);
 SEXP call_flow_objective(SEXP panel, SEXP settings, SEXP parameters);
 SEXP call_to_components(SEXP member, SEXP values, SEXP with_log_det, SEXP threads);
 SEXP call_from_components(SEXP member, SEXP components, SEXP threads);
-SEXP call_recombine(SEXP members, SEXP target, SEXP size, SEXP bounds, SEXP draws_prior,
+SEXP call_recombine(SEXP members, SEXP target, SEXP real, SEXP size, SEXP bounds, SEXP draws_prior,
                     SEXP threads);
 SEXP call_expect_components(SEXP member, SEXP target);
 SEXP call_grow_tree(SEXP table, SEXP plan, SEXP bandwidths, SEXP threshold, SEXP limit, SEXP real,
                     SEXP report);
-SEXP call_sum_domains(SEXP panel, SEXP errors, SEXP precision, SEXP scales);
+SEXP call_mix_priors(SEXP panel, SEXP errors, SEXP spreads, SEXP scales, SEXP log_chances);
+SEXP call_estimate_regression(SEXP regression);
+SEXP call_working_rows(SEXP link, SEXP y, SEXP eta, SEXP weights);
+SEXP call_fit_curve(SEXP regression, SEXP fit, SEXP values, SEXP given);
+SEXP call_curve_values(SEXP curve, SEXP values);
 SEXP call_smooth_errors(SEXP values, SEXP times, SEXP weights, SEXP errors);
+SEXP call_mend_column(SEXP constraints, SEXP columns, SEXP column, SEXP is_drawn, SEXP may_clamp);
 
 #endif

@@ -13,7 +13,7 @@ mix_linearly <- function(s) {
   s %*% (diag(ncol(s)) + 0.5 * upper.tri(diag(ncol(s))) - 0.3 * lower.tri(diag(ncol(s))))
 }
 
-mix_with_bend <- function(s) {
+mix_with_curve <- function(s) {
   s[, 2] <- s[, 2] + s[, 1]^2
   s
 }
@@ -27,7 +27,7 @@ quick_mechanism <- function(data, ..., ensemble = 2) {
   learn_mechanism(data, "site", ..., ensemble = ensemble, threads = 1)
 }
 
-# y = period effect + domain intercept + slope * x + an AR(1) error. The slopes are an attribute.
+# y = period effect + domain intercept + slope * x + an autoregression. The slopes are an attribute.
 simulate_series <- function(domains = 20, periods = 15, persistence = 0.8) {
   data <- expand.grid(year = 2000L + seq_len(periods), site = seq_len(domains))
   slopes <- rnorm(domains, 1, 0.3)
@@ -45,4 +45,6 @@ transfer_routine_examples <- quote({
   panel$year <- 1:12
   timed <- learn_mechanism(panel, "site", time = "year")
   predict.mechanism(timed, panel[7:8, ], "y", panel[1:6, ])
+  panel$y <- panel$x + sin(2 * panel$x)^2 + runif(72, 0, 0.01)
+  augment_transfer(panel[1:6, ], learn_mechanism(panel, "site", time = "year"), size = 20)
 })

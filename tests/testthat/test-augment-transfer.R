@@ -103,7 +103,7 @@ test_that("a chain of one regression gives a mixed model's slope", {
 
 test_that("smoothed rows stay near a target that the network has never seen", {
   withr::local_seed(10)
-  mechanism <- quick_mechanism(simulate_panel(rows = 80, mix = mix_with_bend), epochs = 200)
+  mechanism <- quick_mechanism(simulate_panel(rows = 80, mix = mix_with_curve), epochs = 200)
   far <- transform(target, a = 40 * a + 100, c = c - 300)
   rows <- augment_transfer(far, mechanism)
   reach <- 5 * sqrt((4 * sapply(far[-1], var) + 3 * mechanism$spread^2) / 7)
@@ -160,7 +160,7 @@ test_that("bad targets are refused with the cause", {
   refuse(transform(target, b = c(NA, 1:4)), "NA.*`b` \\(1\\)")
   refuse(transform(target, b = Inf), "`b` has infinite")
   expect_error(augment_transfer(target[1, ], published), "too few rows")
-  refuse(target[0, ], "too few rows")
+  expect_error(augment_transfer(target[0, ], published), "too few rows")
   refuse(panel[39:42, ], "more than one domain")
   refuse(augment_transfer(target, linear), "already has a column `.weight`")
   refuse(1:3, "must be a data frame")

@@ -32,7 +32,7 @@ for (flow in names(core$map)) {
 
   test_that(sprintf("a trained %s flow inverts exactly, far from the data too", flow), {
     withr::local_seed(2)
-    data <- simulate_panel(rows = 60, mix = mix_with_bend)
+    data <- simulate_panel(rows = 60, mix = mix_with_curve)
     for (method in c("likelihood", "contrastive")) {
       mechanism <- quick_mechanism(data, method, flow, epochs = 60, ensemble = 1)
       errors <- outer(vector_widths(), c(1, 30, 1e4), Vectorize(function(width, reach) {
@@ -49,7 +49,7 @@ for (flow in names(core$map)) {
 for (flow in names(core$map)) {
   test_that(sprintf("the %s flow's log-determinant is that of its Jacobian", flow), {
     withr::local_seed(3)
-    data <- simulate_panel(mix = mix_with_bend)
+    data <- simulate_panel(mix = mix_with_curve)
     data$a <- 7 * data$a
     mechanism <- quick_mechanism(data, flow = flow, epochs = 50, ensemble = 1)
     for (row in list(unlist(data[1, -1]), 20 * unlist(data[2, -1]))) {
@@ -59,12 +59,12 @@ for (flow in names(core$map)) {
     }
   })
 
-  test_that(sprintf("the %s flow fits a bent map that a linear one cannot", flow), {
+  test_that(sprintf("the %s flow fits a curve that a linear map cannot", flow), {
     withr::local_seed(4)
-    data <- simulate_panel(domains = 10, rows = 100, d = 2, mix = mix_with_bend)
+    data <- simulate_panel(domains = 10, rows = 100, d = 2, mix = mix_with_curve)
     truth <- attr(data, "components")
-    bent <- quick_mechanism(data, flow = flow, ensemble = 1)
-    expect_gt(min(recovery(to_components(bent, data), truth)), 0.97)
+    curved <- quick_mechanism(data, flow = flow, ensemble = 1)
+    expect_gt(min(recovery(to_components(curved, data), truth)), 0.97)
     linear <- quick_mechanism(data, layers = 0, ensemble = 1)
     expect_lt(min(recovery(to_components(linear, data), truth)), 0.8)
   })

@@ -42,7 +42,7 @@ test_that("a checkpoint equals a run that ends there", {
 
 test_that("the likelihood runs explicit epochs in full, and otherwise keeps its best", {
   withr::local_seed(6)
-  data <- simulate_panel(rows = 80, mix = mix_with_bend)
+  data <- simulate_panel(rows = 80, mix = mix_with_curve)
   fixed <- quick_mechanism(data, epochs = 12, checkpoints = 4, ensemble = 1)
   expect_equal(fixed$history$epoch, 1:12)
   expect_s3_class(augment_transfer(data[1:5, ], fixed, epoch = 4), "augmented")
@@ -53,7 +53,7 @@ test_that("the likelihood runs explicit epochs in full, and otherwise keeps its 
 })
 
 test_that("results follow the seed and not the threads", {
-  data <- withr::with_seed(7, simulate_panel(rows = 60, mix = mix_with_bend))
+  data <- withr::with_seed(7, simulate_panel(rows = 60, mix = mix_with_curve))
   run <- function(threads, method) {
     withr::local_seed(8)
     epochs <- if (method == "contrastive") 10
@@ -66,7 +66,7 @@ test_that("results follow the seed and not the threads", {
 })
 
 test_that("a change of unit or origin changes the rows by just that", {
-  data <- withr::with_seed(9, simulate_panel(rows = 60, mix = mix_with_bend))
+  data <- withr::with_seed(9, simulate_panel(rows = 60, mix = mix_with_curve))
   change <- function(x) transform(x, a = 1000 * a + 5e4, c = c / 3.7 - 12)
   run <- function(x, method) {
     withr::local_seed(10)
@@ -129,7 +129,7 @@ test_that("bad sources are refused with the cause", {
   refuse(transform(data, k = 1), "`k` is constant")
   refuse(transform(data, k = ave(a, site)), "`k` is constant within every domain", epochs = 2)
   refuse(transform(data, k = a - 2 * b + ave(c, site)), "`k` is collinear")
-  refuse(transform(data, k = a^2), "`k` is derived from `a`")
+  refuse(transform(data, k = a^2), "`k` is derived from `a`", epochs = 2)
   refuse(transform(data, k = c("x", "y", "z")), "`k` is not numeric", method = "contrastive")
   refuse(transform(data, k = as.numeric(a > 0)), "`k` is not numeric but discrete", layers = 2)
   refuse(transform(data, k = sub(".", ",", a, fixed = TRUE)), "`k` holds numbers as text")
@@ -160,7 +160,7 @@ test_that("trials on the sources tell a mechanism that predicts worse", {
 
 test_that("a nonlinear map is kept only if it meets all three criteria", {
   withr::local_seed(16)
-  data <- simulate_panel(domains = 12, rows = 80, mix = mix_with_bend)
+  data <- simulate_panel(domains = 12, rows = 80, mix = mix_with_curve)
   train <- function(data) {
     sources <- read_sources(data, list(domain = "site", na_action = "fail"), NULL)
     sources <- standardise_sources(sources$table, NULL)
@@ -173,7 +173,7 @@ test_that("a nonlinear map is kept only if it meets all three criteria", {
   # `gain` is the held-out gain over the linear map, and its standard error.
   layers <- function(trained, gain, on = trained) {
     trained$model$members[[1]]$gain <- gain
-    keep_or_drop_bends(trained$model, on$panel, on$unmixing)$layers
+    choose_linearity(trained$model, on$panel, on$unmixing)$layers
   }
   right <- train(data)
   left <- with(right, mean_dependence(member_components(model$members[[1]], model, panel), panel))

@@ -42,6 +42,19 @@ test_that("mechanisms saved in format 1 keep their components and their columns'
   expect_identical(unname(blueprint_types(blueprint)), c("numeric", "numeric", "count"))
 })
 
+test_that("a mechanism saved in format 2 keeps its slopes, and draws rows for any target", {
+  withr::local_seed(4)
+  saved <- readRDS(test_path("fixtures", "release-0.2.0.rds"))
+  opened <- validate_mechanism(saved$mechanism)
+  expect_identical(c(saved$mechanism$format, opened$format), 2:3)
+  shared <- function(x) rapply(lapply(x$outcomes, function(node) node$fits[[1]]$shared), c)
+  expect_identical(shared(opened), shared(saved$mechanism))
+  known <- transform(saved$target[1:6, ], lgaspcar = replace(lgaspcar, 2, NA))
+  at <- saved$target$year[7]
+  rows <- augment_transfer(known, saved$mechanism, at = at, na_action = "available")
+  expect_equal(mean(rows$lgaspcar), saved$forecast[[1]], tolerance = 0.05)
+})
+
 test_that("a mechanism is plain data, and survives binary and text files", {
   types <- sapply(leaf_paths(mechanism), function(path) typeof(unclass(mechanism)[[path]]))
   expect_true(all(types %in% c("NULL", "logical", "integer", "double", "character")))
@@ -82,7 +95,7 @@ test_that("a mechanism whose parts do not fit together is refused", {
   expect_error(check_mechanism(edited, target), "edited or is corrupt")
   expect_error(print(edited), "edited or is corrupt")
   expect_error(print(structure(list(), class = "mechanism")), "edited or is corrupt")
-  expect_error(print(replace(mechanism, "format", 3L)), "newer causalaug")
+  expect_error(print(replace(mechanism, "format", 4L)), "newer causalaug")
 })
 
 test_that("the C routines check their arguments themselves", {
@@ -97,7 +110,7 @@ test_that("the C routines check their arguments themselves", {
   calls <- list(
     list(C_to_components, list(flow, few$values, TRUE, 1L)),
     list(C_from_components, list(flow, few$values, 1L)),
-    list(C_recombine, list(list(flow), few, 70L, rep(c(-9, 9), 3), FALSE, 1L)),
+    list(C_recombine, list(list(flow), few, few$values, 70L, rep(c(-9, 9), 3), FALSE, 1L)),
     list(C_unmix, list(rows, diag(3))),
     list(C_fit_chains, list(rows, c(diag(3)), 1L)),
     list(C_train_flows, list(rows, settings, diag(3), identity)),

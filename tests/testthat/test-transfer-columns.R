@@ -28,9 +28,6 @@ test_that("every kind of column comes back in its own type", {
   probabilities <- predict(mixed, target, "track")
   expect_equal(rowSums(probabilities), rep(1, 10))
   expect_s3_class(predict(mixed, target, "track", type = "class"), "factor")
-  expect_identical(
-    is.na(predict(mixed, transform(target, ses = c(NA, 1)), "score")), 1:10 %% 2 == 1
-  )
   expect_length(predict(mixed, target[0, ], "score", target), 0)
 })
 
@@ -69,13 +66,23 @@ test_that("missing cells and tiny domains count for what they hold", {
   mechanism <- learn_mechanism(holed, "site", na_action = "available")
   expect_equal(tidy(mechanism, "score")$estimate, 1, tolerance = 0.15)
   partial <- transform(target[names(holed)], ses = replace(ses, 1:3, NA))
-  expect_equal(sum(augment_transfer(partial, mechanism, na_action = "available")$.weight), 7)
+  expect_equal(sum(augment_transfer(partial, mechanism, na_action = "available")$.weight), 10)
 
   pairs <- transform(sources[names(holed)], site = seq_along(site) %/% 2)
   expect_equal(tidy(learn_mechanism(pairs, "site"), "score")$estimate, 1, tolerance = 0.15)
   one_tiny <- quick_mechanism(sources[-(2:30), names(holed)], layers = 0)
   errors <- tidy(one_tiny, "score", "domains")$std.error
   expect_identical(which.max(errors), 1L)
+})
+
+test_that("a fact about the whole domain need be given only once", {
+  withr::local_seed(6)
+  once <- transform(target, private = c(FALSE, rep(NA, 9)))
+  rows <- augment_transfer(once, mixed, size = 20, na_action = "available")
+  expect_identical(rows$private, logical(30))
+  forecast <- function(rows) predict(mixed, rows[-1, ], "score", rows)
+  expect_identical(forecast(once), forecast(target))
+  expect_identical(predict(mixed, once[2, ], "score"), NA_real_)
 })
 
 test_that("what the sources cannot speak to is refused", {

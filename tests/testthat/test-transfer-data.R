@@ -42,7 +42,8 @@ test_that("awkward names are kept exactly", {
   data <- setNames(panel, c("site", "my {x}", "weights", "\u00e9t\u00e9"))
   expect_named(transfer(data), c(names(data), ".weight"))
   expect_identical(numbers(transfer(data)), numbers(clean))
-  expect_error(transfer(cbind(data, y = data[[2]]^2)), "derived from `my {x}`", fixed = TRUE)
+  squared <- cbind(data, y = data[[2]]^2)
+  expect_error(transfer(squared, epochs = 2), "derived from `my {x}`", fixed = TRUE)
   expect_error(transfer(cbind(data, `{z}` = 1)), "`{z}` is constant", fixed = TRUE)
 })
 

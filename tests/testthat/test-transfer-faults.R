@@ -27,6 +27,26 @@ test_that("a target that plainly differs keeps its own slope", {
   }
 })
 
+test_that("a slope of the opposite sign is kept from twenty rows", {
+  withr::local_seed(8)
+  for (mechanism in mechanisms) {
+    gaps <- replicate(30, {
+      target <- draw_site(0, 20, -1, unevenness = 0)
+      last_slope(target, mechanism, y ~ x) - coef(lm(y ~ x, target))[[2]]
+    })
+    expect_lt(mean(gaps), 0.1)
+  }
+})
+
+test_that("a target of no rows gets those of a new domain", {
+  withr::local_seed(9)
+  for (mechanism in mechanisms) {
+    rows <- augment_transfer(sources[0, ], mechanism)
+    expect_equal(sum(rows$.weight), 1)
+    expect_equal(cov(rows[c("x", "y")]), cov(sources[c("x", "y")]), tolerance = 0.2)
+  }
+})
+
 test_that("a curve that the sources lack is learned from the target, and none is invented", {
   withr::local_seed(3)
   curved <- draw_site(0, 100, curve = 1, unevenness = 0)
@@ -93,13 +113,11 @@ test_that("messages advise only what exists", {
 
 test_that("a nonlinear flow predicts the curve that the sources share", {
   withr::local_seed(7)
-  data <- simulate_panel(domains = 12, rows = 100, d = 2, mix = mix_with_bend)
+  data <- simulate_panel(domains = 12, rows = 100, d = 2, mix = mix_with_curve)
   mechanism <- quick_mechanism(data[-(1:100), ], epochs = 150)
-  linear <- quick_mechanism(data[-(1:100), ], layers = 0)
   new <- data.frame(a = mean(data$a[1:6]) + c(-0.5, 0, 0.5))
   curvature <- function(m) diff(predict(m, new, "b", data[1:6, ]), differences = 2) / 0.5
   expect_equal(curvature(mechanism), 1, tolerance = 0.5)
-  expect_equal(curvature(linear), 0)
 })
 
 test_that("a fit to transferred rows has estimates, and no uncertainty of its own", {

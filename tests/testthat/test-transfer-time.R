@@ -3,31 +3,81 @@ timed <- learn_mechanism(series[series$site > 1, ], "site", time = "year")
 known <- series[1:6, ]
 later <- series[7:15, ]
 
-test_that("the filter and the smoother agree with dense matrices", {
+test_that("the filter, the mixture of priors and the smoother agree with dense matrices", {
   withr::local_seed(2)
   times <- c(0, 1, 1, 3.5, 4, 9)
   weights <- runif(6, 0.5, 2)
-  law <- list(persistence = 0.7, lasting = 2, noise = 0.4)
   terms <- cbind(1, rnorm(6))
   values <- matrix(rnorm(12), 6)
-  spread <- matrix(c(1, 0.3, 0.3, 0.5), 2)
-  lasting <- 2 * 0.7^abs(outer(times, times, "-"))
-  errors <- lasting + diag(0.4 / weights)
-  total <- terms %*% spread %*% t(terms) + 1.5 * errors
-  panel <- list(
-    values = values, weights = weights, times = times, terms = terms, starts = c(0L, 6L)
-  )
-  sums <- .Call(C_sum_domains, panel, law, solve(spread), 1.5)
-  expect_equal(sums$products, t(values) %*% solve(total, values))
-  expect_equal(c(sums$log_dets), log(det(total) / det(spread)))
-  gain <- spread %*% t(terms) %*% solve(total)
-  expect_equal(sums$means, gain %*% values[, 2])
-  expect_equal(c(sums$covariances), c(spread - gain %*% terms %*% spread))
+  y <- values[, 1, drop = FALSE]
+  panel <- list(values = y, weights = weights, times = times, terms = terms, starts = c(0L, 6L))
+  spreads <- list(matrix(c(1, 0.3, 0.3, 0.5), 2), diag(4, 2))
+  pairs <- expand.grid(scale = c(1.5, 0.3), kind = 1:2)
+  lags <- abs(outer(times, times, "-"))
+  for (momentum in c(0, 0.6)) {
+    law <- list(persistence = 0.7, lasting = 2, momentum = momentum, noise = 0.4)
+    rates <- -log(c(0.7, 0.7 * momentum))
+    lasting <- 2 * 0.7^lags
+    if (momentum > 0) {
+      lasting <- 2 * (rates[2] * exp(-rates[1] * lags) - rates[1] * exp(-rates[2] * lags))
+      lasting <- lasting / diff(rates)
+    }
+    errors <- lasting + diag(0.4 / weights)
+    each <- mapply(pairs$scale, spreads[pairs$kind], FUN = function(scale, spread) {
+      total <- terms %*% spread %*% t(terms) + scale * errors
+      gain <- spread %*% t(terms) %*% solve(total)
+      evidence <- exp(-sum(y * solve(total, y)) / 2) / sqrt(det(total))
+      c(evidence, gain %*% y, spread - gain %*% terms %*% spread + tcrossprod(gain %*% y))
+    })
+    shares <- proportions(each[1, ] * 1:4)
+    mixed <- .Call(C_mix_priors, panel, law, unlist(spreads), c(1.5, 0.3), log(matrix(1:4, 2)))
+    expect_equal(c(mixed$mean, mixed$covariance + tcrossprod(mixed$mean)), c(each[-1, ] %*% shares))
+    expect_equal(log(mixed$scale), sum(shares * log(pairs$scale)))
 
-  smooth <- .Call(C_smooth_errors, values, times, replace(weights, 4, 0), law)
-  gain <- lasting[, -4] %*% solve(errors[-4, -4])
-  expect_equal(smooth$means, gain %*% values[-4, ])
-  expect_equal(c(smooth$variances), diag(lasting - gain %*% lasting[-4, ]))
+    smooth <- .Call(C_smooth_errors, values, times, replace(weights, 4, 0), law)
+    gain <- lasting[, -4] %*% solve(errors[-4, -4])
+    expect_equal(smooth$means, gain %*% values[-4, ])
+    expect_equal(c(smooth$variances), diag(lasting - gain %*% lasting[-4, ]))
+  }
+})
+
+test_that("a departure that drifts is forecast as its own autoregression would", {
+  withr::local_seed(7)
+  data <- simulate_series(domains = 60, periods = 20, persistence = c(1.6, -0.64))
+  mechanism <- learn_mechanism(data[-(1:20), ], "site", time = "year")
+  first <- data[1:10, ]
+  pushed <- transform(first, y = y + c(rep(0, 8), 0.3, 0.78))
+  change <- predict(mechanism, data[11, ], "y", pushed) - predict(mechanism, data[11, ], "y", first)
+  expect_equal(change, 1.6 * 0.78 - 0.64 * 0.3, tolerance = 0.1)
+})
+
+test_that("a curve or interaction that the domains share is learned, and none is invented", {
+  withr::local_seed(8)
+  data <- transform(series, z = rnorm(450))
+  data <- data.frame(y = data$y + data$x^2 + data$x * data$z, data[-4])
+  mechanism <- learn_mechanism(data[-(1:15), ], "site", time = "year")
+  expect_output(print(mechanism), "Nonlinear in the others: y")
+  expect_false(any(grepl("Nonlinear", capture.output(timed))))
+  new <- expand.grid(x = -1:1, z = c(-1, 1), year = 2007)
+  guess <- matrix(predict(mechanism, new, "y", data[1:6, ]), 3)
+  expect_equal(mean(guess[-2, ]) - mean(guess[2, ]), 1, tolerance = 0.2)
+  expect_equal(sum(guess * outer(-1:1, c(-1, 1))) / 4, 1, tolerance = 0.2)
+  rows <- augment_transfer(data[1:6, ], mechanism)
+  slopes <- coef(fit_augmented(rows, lm, y ~ x * z + I(x^2)))
+  expect_equal(unname(slopes[c("I(x^2)", "x:z")]), c(1, 1), tolerance = 0.2)
+  skip_if_not_installed("lme4")
+  linear <- lme4::lmer(y ~ x + z + factor(year) + (x + z || site), data[-(1:15), ])
+  expect_equal(tidy(mechanism, "y")$estimate, unname(lme4::fixef(linear)[2:3]), tolerance = 0.15)
+})
+
+test_that("a curve is found in a panel too large to use whole", {
+  withr::local_seed(9)
+  data <- data.frame(site = rep(1:300, each = 80), x = rnorm(24000))
+  data$y <- runif(24000) < plogis(rnorm(300)[data$site] + data$x^2 - 1)
+  mechanism <- learn_mechanism(data, "site", graph = y ~ x)
+  chances <- predict(mechanism, data.frame(x = c(-1.5, 0, 1.5)), "y")
+  expected <- sapply(c(1.25, -1, 1.25), function(eta) mean(plogis(eta + qnorm(ppoints(99)))))
+  expect_equal(chances, expected, tolerance = 0.1)
 })
 
 test_that("the estimates agree with nlme's", {
@@ -111,6 +161,25 @@ test_that("rows stand for their periods, from any number of real rows", {
     times = 10
   )
   expect_gt(sd(boot$replicates[, "x"]), 0.03)
+})
+
+test_that("a bootstrap's spread is about that of its estimate's error", {
+  withr::local_seed(10)
+  data <- simulate_series(domains = 80, periods = 25)
+  sources <- data[data$site > 40, ]
+  for (mechanism in list(
+    learn_mechanism(sources, "site", time = "year"), learn_mechanism(sources, "site", graph = y ~ x)
+  )) {
+    augment <- function(rows) augment_transfer(rows, mechanism, size = 500)
+    slope <- function(rows) {
+      coef(lm(if (length(mechanism$time)) y ~ x + factor(year) else y ~ x, rows, weights = .weight))
+    }
+    squares <- sapply(1:40, function(site) {
+      boot <- boot_augmented(data[data$site == site, ], augment, function(x) slope(x)[2], times = 4)
+      c((boot$estimate - attr(data, "slopes")[site])^2, var(boot$replicates))
+    })
+    expect_equal(sqrt(sum(squares[2, ]) / sum(squares[1, ])), 1, tolerance = 0.3)
+  }
 })
 
 test_that("bad periods and targets are refused with the cause", {

@@ -16,6 +16,10 @@ typedef struct {
   const int *starts;
 } ca_panel;
 
+static inline int ca_domain_rows(const ca_panel *panel, int k) {
+  return panel->starts[k + 1] - panel->starts[k];
+}
+
 typedef struct {
   int columns, domains;
   /* For each domain: Kish's effective number of rows; the mean; and the weighted covariance times

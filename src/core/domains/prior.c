@@ -14,9 +14,15 @@ static const double vague_weight = 0.02;
 /* Slopes and means follow Student laws, so that a domain unlike the rest is hardly moved. */
 static const double tail_freedom = 4;
 
-/* The chance that a target is a stranger in one regression: its slopes are then as uncertain as one
- * row would leave them, and the sources' variance counts as this many degrees of freedom. */
-static const double stranger_chance = 0.05, stranger_freedom = 2;
+/* A stranger's slopes in one regression are as uncertain as one row would leave them, and the
+ * sources' variance counts as this many degrees of freedom. */
+static const double stranger_freedom = 2;
+
+/* The chance given to a target's being one. It rises with the rows, since taking a usual target for
+ * a stranger then costs less. */
+static double stranger_chance(double freedom) {
+  return fmin(0.01 * freedom, 0.2);
+}
 
 /* How far so many degrees of freedom can estimate a d x d covariance alone, from 0 to 1. A target
  * is a stranger only as far as it could do without the sources. */
@@ -266,7 +272,7 @@ static scales predict_regression(const double *regression, const double *predict
   domain_fit alone = *f;
   scales own, apart;
   const double against = fit_target(regression, f, &own) - fit_target(stranger, &alone, &apart);
-  const double chance = stranger_chance * pow(self_reliance(f->freedom, d), 3);
+  const double chance = stranger_chance(f->freedom) * pow(self_reliance(f->freedom, d), 3);
   const double share = chance / (chance + (1 - chance) * exp(fmax(against, -500)));
   *strangeness = fmax(*strangeness, share);
   if (rng) {

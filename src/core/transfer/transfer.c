@@ -236,7 +236,7 @@ static ca_rng draw_block(const recombining *job, int first, int rows, double *dr
  * components have exactly those expected of the target, whatever the seed. */
 static void balance_recipe(const ca_host *host, recombining *job) {
   const int d = job->target->columns, rows = job->end - job->start, starts[] = {0, rows};
-  if (rows < 10 * d || rows > MOST_BALANCED_ROWS)
+  if (rows < 10 * d || job->request->size > MOST_BALANCED_ROWS)
     return;
   double *draws = CA_NEW(host, double, (size_t)rows *d), *weights = CA_NEW(host, double, rows);
   for (int i = 0; i < rows; i += BLOCK_ROWS)

@@ -1,0 +1,144 @@
+#include "curve.h"
+
+#include "../base/rng.h"
+#include "../numeric/cholesky.h"
+#include "../numeric/kernels.h"
+
+#include <math.h>
+#include <string.h>
+
+/* As for a node, few updates of the prior variances do better than many. */
+#define RIDGE_STEPS 4
+
+static ca_node *curve_node(const ca_model *model) {
+  return model->nodes + model->columns - 1;
+}
+
+static void load_chunk(const ca_table *table, int start, ca_pillow pillow, ca_inputs *inputs) {
+  inputs->pillow = pillow;
+  ca_inputs_reset(inputs, ca_chunk_rows(start, table->rows));
+  for (int member = 0; member < pillow.size; member++)
+    memcpy(inputs->raw + CA_STRIDE * member, ca_column(table, pillow.members[member]) + start,
+           (size_t)inputs->rows * sizeof(double));
+}
+
+void ca_curve_values(const ca_host *host, const ca_model *curve, const ca_table *table,
+                     double *out) {
+  const ca_node *node = curve_node(curve);
+  ca_inputs inputs = ca_inputs_new(host, curve->marginals, node->pillow.size);
+  double *values = CA_NEW(host, double, CA_STRIDE);
+  for (int start = 0; start < table->rows; start += CA_CHUNK) {
+    load_chunk(table, start, node->pillow, &inputs);
+    ca_predict(&inputs, &node->location.mean.predictor, 0, values);
+    memcpy(out + start, values, (size_t)inputs.rows * sizeof *out);
+  }
+}
+
+/* A node's terms, but for the linear ones, which the regression already has. */
+static ca_predictor nonlinear_terms(const ca_host *host, const ca_marginal *marginals,
+                                    ca_pillow pillow, int rows) {
+  const int limit = ca_term_limit(marginals, pillow);
+  ca_predictor p = {0, CA_NEW(host, ca_term, limit), CA_ZEROS(host, double, limit)};
+  const int count = ca_mean_terms(marginals, pillow, 0, rows, 0, p.terms);
+  for (int k = 0, group = -1, last = -1; k < count; k++) {
+    ca_term term = p.terms[k];
+    if (term.kind == CA_KIND_LINEAR && term.left.shape != CA_BASIS_WARPED)
+      continue;
+    group += term.group != last;
+    last = term.group;
+    term.group = group;
+    p.terms[p.count++] = term;
+  }
+  return p;
+}
+
+static ca_model plan_curve(const ca_host *host, const ca_table *table, const ca_given *given) {
+  const int d = table->columns, *order = ca_fixed_shuffle(host, table->rows);
+  ca_model model = {
+      .columns = d, .marginals = CA_NEW(host, ca_marginal, d), .nodes = CA_ZEROS(host, ca_node, d)};
+  double *scratch = CA_NEW(host, double, CA_MARGINAL_SCRATCH);
+  int *members = CA_NEW(host, int, d);
+  for (int column = 0; column < d; column++) {
+    ca_describe_column(table, column, given[column], order, model.marginals + column, scratch);
+    /* The pillow's own nodes have no model. */
+    model.nodes[column].family = CA_FAMILY_DERIVED;
+    members[column] = column;
+  }
+  const ca_pillow pillow = {d - 1, members};
+  *curve_node(&model) = (ca_node){.family = CA_FAMILY_LOCATION,
+                                  .pillow = pillow,
+                                  .hurdle_values = CA_ZEROS(host, double, 1),
+                                  .location.mean.predictor =
+                                      nonlinear_terms(host, model.marginals, pillow, table->rows)};
+  return model;
+}
+
+static void write_design(const ca_host *host, const ca_model *model, const ca_table *table,
+                         double *out) {
+  const ca_node *node = curve_node(model);
+  const ca_predictor *predictor = &node->location.mean.predictor;
+  ca_inputs inputs = ca_inputs_new(host, model->marginals, node->pillow.size);
+  double *design = CA_NEW(host, double, CA_STRIDE * predictor->count);
+  for (int start = 0; start < table->rows; start += CA_CHUNK) {
+    load_chunk(table, start, node->pillow, &inputs);
+    ca_design(&inputs, predictor, design);
+    for (size_t k = 0; k < (size_t)predictor->count; k++)
+      memcpy(out + k * table->rows + start, design + k * CA_STRIDE,
+             (size_t)inputs.rows * sizeof *out);
+  }
+}
+
+/* Fills the ridge's equations with what the shared unknowns leave of the other `products`. */
+static void partial_out(const ca_host *host, const ca_panel_regression *r,
+                        const ca_linear_fit *linear, double *products, ca_ridge *ridge) {
+  const size_t p = (size_t)ca_shared_count(r), size = (size_t)ridge->size, ld = p + size + 1;
+  double *factor = CA_NEW(host, double, p *p);
+  for (size_t a = 0; a < p; a++) {
+    memcpy(factor + a * p, products + a * ld, p * sizeof *factor);
+    factor[a + a * p] += 1 / ca_shared_variance(r, linear->step_variance, (int)a);
+  }
+  ca_cholesky((int)p, factor);
+  double *rest = products + p * ld;
+  for (size_t b = 0; b <= size; b++) {
+    ca_solve_lower((int)p, factor, rest + b * ld);
+    for (size_t a = 0; a <= b; a++) {
+      /* A node's priors are relative to the noise of one row. */
+      const double left =
+          linear->variance * (rest[p + a + b * ld] - ca_dot(p, rest + a * ld, rest + b * ld));
+      if (b < size)
+        ridge->gram[a + b * size] = ridge->gram[b + a * size] = left;
+      else if (a < size)
+        ridge->moment[a] = left;
+      else
+        ridge->total = fmax(left, 0);
+    }
+  }
+}
+
+ca_curve ca_fit_curve(const ca_host *host, const ca_panel_regression *r,
+                      const ca_linear_fit *linear, const ca_table *table, const ca_given *given) {
+  ca_curve curve = {plan_curve(host, table, given), 0, 0};
+  ca_predictor *predictor = &curve_node(&curve.model)->location.mean.predictor;
+  if (predictor->count == 0)
+    return curve;
+  const size_t rows = (size_t)table->rows;
+  ca_layout layout = ca_lay_out(host, r, predictor->count, 0);
+  double *design = layout.values + rows * ca_shared_count(r), *y = design + rows * predictor->count;
+  write_design(host, &curve.model, table, design);
+  ca_working_rows(r->link, table->rows, y, linear->eta, y, layout.weights);
+  layout.model.errors = linear->errors;
+  layout.model.precision = linear->precision;
+  layout.model.scales = linear->scales;
+  const ca_varying_work work = ca_varying_work_new(host, &layout.model);
+  ca_sum_domains(host, &layout.model, 1, 0, &work);
+
+  ca_ridge ridge = ca_ridge_new(host, predictor->count);
+  ca_ridge_start(&ridge, predictor, 0);
+  ca_ridge_clear(&ridge);
+  partial_out(host, r, linear, work.products, &ridge);
+  ridge.rows = r->link == CA_LINK_LOGIT ? 0 : table->rows;
+  ca_ridge_solve(&ridge, RIDGE_STEPS);
+  curve.gain = ca_dot((size_t)ridge.size, ridge.solution, ridge.moment) / ridge.noise;
+  curve.freedom = ca_ridge_freedom(&ridge);
+  return curve;
+}
