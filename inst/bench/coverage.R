@@ -1,16 +1,16 @@
 # Coverage and width of 95% intervals for a target domain's slopes, on simulated panels.
 # Run from the package root:
-#   Rscript inst/bench/coverage.R [--runs=40] [--times=59] [--seed=0]
+#   Rscript inst/bench/coverage.R [--runs=100] [--times=59] [--seed=0]
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
 
-runs <- as.integer(bench_option("runs", 40L))
+runs <- as.integer(bench_option("runs", 100L))
 times <- as.integer(bench_option("times", 59L))
-# The default type of interval was chosen with --seed=100000.
+# The default type of interval and the replicates' draws were chosen with --seed=100000.
 seed <- as.integer(bench_option("seed", 0L))
 
-slopes <- function(rows) coef(fit_augmented(rows, lm, y ~ .))[-1L]
+slopes <- function(rows) coef(fit_augmented(rows, lm, y ~ a + b))[-1L]
 
 interval_rows <- function(method, limits, estimate, truth) {
   terms <- names(truth)
@@ -60,7 +60,7 @@ draw_panel <- function(target_rows, domains = 12L, rows = 20L) {
   )
 }
 
-transfer_run <- function(target_rows) {
+flow_run <- function(target_rows) {
   panel <- draw_panel(target_rows)
   learn <- function(data) learn_mechanism(data[data$site != 0L, ], "site", threads = 1L)
   target <- panel$data[panel$data$site == 0L, -1L]
@@ -76,6 +76,42 @@ transfer_run <- function(target_rows) {
   )
 }
 
-write_result(do.call(rbind, lapply(c(8L, 30L), function(n) {
-  summarise_runs(sprintf("%d target rows", n), runs, function() transfer_run(n))
-})), "coverage_transfer")
+# Slopes vary between 13 sites, and a dummy rules out a flow. With `timed`, sites share period
+# effects and their errors persist; the target has its first rows, and the sources ten more.
+draw_regressions <- function(target_rows, timed) {
+  periods <- if (timed) target_rows + 10L else max(target_rows, 20L)
+  data <- expand.grid(year = seq_len(periods), site = 0:12)
+  site <- data$site + 1L
+  slopes <- matrix(rnorm(26L, 1, 0.3), 13L, dimnames = list(NULL, c("a", "b")))
+  data$a <- rnorm(13L)[site] + rnorm(nrow(data))
+  data$b <- 0.5 * data$a + rnorm(nrow(data))
+  data$kind <- runif(nrow(data)) < 0.5
+  errors <- matrix(rnorm(13L * (periods + 20L)), ncol = 13L)
+  if (timed) errors <- 0.6 * stats::filter(errors, 0.8, "recursive") + rnorm(periods + 20L, 0, 0.5)
+  data$y <- rnorm(13L)[site] + rowSums(slopes[site, ] * data[c("a", "b")]) +
+    exp(rnorm(13L, sd = 0.2))[site] * c(errors[-(1:20), ])
+  data <- data[data$site > 0L | data$year <= target_rows, ]
+  list(data = data[if (timed) TRUE else -1L], truth = slopes[1L, ])
+}
+
+regression_run <- function(target_rows, timed) {
+  panel <- draw_regressions(target_rows, timed)
+  is_target <- panel$data$site == 0L
+  mechanism <- learn_mechanism(panel$data[!is_target, ], "site", time = if (timed) "year")
+  target <- panel$data[is_target, names(panel$data) != "site"]
+  fixed <- function(train) augment_transfer(train, mechanism, size = 800)
+  rbind(
+    boot_intervals("unaugmented", target, identity, panel$truth),
+    boot_intervals("fixed mechanism", target, fixed, panel$truth)
+  )
+}
+
+designs <- list(
+  flow = flow_run, regressions = function(n) regression_run(n, FALSE),
+  `regressions with time` = function(n) regression_run(n, TRUE)
+)
+grid <- expand.grid(rows = c(8L, 30L), design = names(designs), stringsAsFactors = FALSE)
+write_result(name = "coverage_transfer", do.call(rbind, Map(function(rows, design) {
+  scenario <- sprintf("%s, %d target rows", design, rows)
+  summarise_runs(scenario, runs, function() designs[[design]](rows))
+}, grid$rows, grid$design)))

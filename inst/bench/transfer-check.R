@@ -7,7 +7,7 @@
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
-source(bench_file("transfer-bent-maps.R"))
+source(bench_file("transfer-nonlinear-maps.R"))
 options(causalaug.threads = 1L)
 
 departures <- list(
@@ -34,7 +34,7 @@ linear_family <- function() {
 }
 
 set.seed(4)
-families <- list(linear = linear_family, bent = bent_families$waves$draw)
+families <- list(linear = linear_family, nonlinear = nonlinear_families$waves$draw)
 grid <- expand.grid(departure = names(departures), rows = c(10L, 30L, 100L, 300L))
 results <- do.call(rbind, lapply(names(families), function(name) {
   rates <- replicate(10, {

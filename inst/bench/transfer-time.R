@@ -44,9 +44,11 @@ learn_transfer <- function(sources) {
   mechanism <- learn_mechanism(sources, "domain", time = "time")
   function(known, test) {
     rows <- augment_transfer(known, mechanism, at = test$time)
+    through_lm <- function(formula) predict(fit_augmented(rows, lm, formula), test)
     cbind(
       predict = predict(mechanism, test, names(test)[2], known),
-      lm_on_rows = predict(fit_augmented(rows, lm, panel_formula(known)), test)
+      lm_on_rows = through_lm(panel_formula(known)),
+      lm_with_periods = through_lm(update(panel_formula(known), ~ . + factor(time)))
     )
   }
 }

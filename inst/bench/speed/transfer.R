@@ -1,11 +1,11 @@
 # Mechanism transfer beside lean PyTorch, a mixed model, and its own inverse. The environment
 # variable CAUSALAUG_PYTHON names a Python with PyTorch; without it those cases have no peer.
 
-draw_sources <- function(d, domains, rows, bend = 0.5) {
+draw_sources <- function(d, domains, rows, curve = 0.5) {
   domain <- rep(seq_len(domains), each = rows)
   scales <- matrix(stats::runif(domains * d, 0.3, 1.3), domains)
   x <- scales[domain, ] * stats::rnorm(length(domain) * d)
-  x[, d] <- x[, d] + bend * x[, 1L]^2
+  x[, d] <- x[, d] + curve * x[, 1L]^2
   data.frame(domain, x %*% (diag(d) + matrix(stats::rnorm(d * d, sd = 0.3 / sqrt(d)), d)))
 }
 
@@ -104,6 +104,44 @@ gasoline_case <- list(
   }
 )
 
+# Three predictors, whose slopes vary; period effects; and errors that persist.
+draw_series <- function(domains, periods) {
+  data <- expand.grid(year = seq_len(periods), domain = seq_len(domains))
+  walk <- function() c(stats::filter(matrix(stats::rnorm(nrow(data)), periods), 0.8, "recursive"))
+  x <- replicate(3L, walk() + stats::rnorm(domains)[data$domain])
+  slopes <- matrix(stats::rnorm(3L * domains, 1, 0.3), domains)[data$domain, ]
+  y <- rowSums(x * slopes) + stats::rnorm(periods) + stats::rnorm(domains)[data$domain] + walk()
+  data.frame(data, y, x)
+}
+
+# From the panel to forecasts for one domain, or to its augmented rows.
+series_case <- function(size, work, domains, periods) {
+  list(
+    work = sprintf(
+      "learn_mechanism() with time, then %s(): %d domains of %d periods", work, domains, periods
+    ),
+    size = size, baseline = "lmer() with random slopes, then predict()",
+    make = function() {
+      data <- draw_series(domains, periods)
+      is_later <- data$domain == 1L & data$year > 6L
+      known <- data[1:6, ]
+      ours <- function() {
+        mechanism <- learn_mechanism(data[data$domain > 1L, ], "domain", time = "year")
+        switch(work,
+          predict = predict(mechanism, data[is_later, ], "y", known),
+          augment_transfer = augment_transfer(known, mechanism, at = 7:periods)
+        )
+      }
+      peer <- function() {
+        formula <- y ~ X1 + X2 + X3 + (X1 + X2 + X3 | domain)
+        fit <- suppressWarnings(suppressMessages(lme4::lmer(formula, data[!is_later, ])))
+        predict(fit, data[is_later, ])
+      }
+      list(ours = ours, peer = peer)
+    }
+  )
+}
+
 default_case <- function(size, rows) {
   list(
     work = sprintf("learn_mechanism(), default: nonlinear, 20 domains of %d rows", rows),
@@ -169,6 +207,10 @@ speed_cases <- function() {
       mapping_case("tenfold", "forward", "affine", 1000000L),
       mapping_case("tenfold", "inverse", "affine", 1000000L),
       arithmetic_case(wide), gasoline_case,
+      series_case("small", "predict", 18L, 19L), series_case("small", "augment_transfer", 18L, 19L),
+      series_case("usual", "predict", 200L, 20L),
+      series_case("usual", "augment_transfer", 200L, 20L),
+      series_case("tenfold", "predict", 2000L, 20L),
       default_case("usual", 200L), default_case("tenfold", 2000L),
       augment_case("small", 1296L, 6L), augment_case("usual", 100000L, 10L),
       augment_case("tenfold", 1000000L, 10L), augment_case("tenfold", 1000000L, 100L),

@@ -16,7 +16,7 @@ signed <- function(count, low, high) {
   sample(c(-1, 1), count, replace = TRUE) * stats::runif(count, low, high)
 }
 
-bent_families <- list(
+nonlinear_families <- list(
   equations = list(role = "tuning", draw = function() {
     b <- signed(6, 0.5, 1)
     function(s) {
@@ -27,11 +27,11 @@ bent_families <- list(
   }),
   couplings = list(role = "tuning", draw = function() {
     turns <- replicate(3, random_rotation(), simplify = FALSE)
-    bends <- replicate(4, random_surface())
+    curves <- replicate(4, random_surface())
     function(s) {
       for (l in 1:2) {
         s <- s %*% turns[[l]]
-        s[, 3:4] <- s[, 3:4] + cbind(bends[[2 * l - 1]](s[, 1:2]), bends[[2 * l]](s[, 1:2]))
+        s[, 3:4] <- s[, 3:4] + cbind(curves[[2 * l - 1]](s[, 1:2]), curves[[2 * l]](s[, 1:2]))
       }
       s %*% turns[[3]]
     }
@@ -65,11 +65,11 @@ bent_families <- list(
     }
   }),
   surfaces = list(role = "held out", draw = function() {
-    bends <- replicate(4, random_surface())
+    curves <- replicate(4, random_surface())
     function(s) {
-      x2 <- s[, 2] + bends[[1]](cbind(s[, 1], -s[, 1]))
-      x3 <- s[, 3] + 1.5 * bends[[2]](cbind(s[, 1], x2))
-      y <- 0.3 * s[, 4] + 1.5 * bends[[3]](cbind(s[, 1], x3)) + 1.5 * bends[[4]](cbind(x2, x3))
+      x2 <- s[, 2] + curves[[1]](cbind(s[, 1], -s[, 1]))
+      x3 <- s[, 3] + 1.5 * curves[[2]](cbind(s[, 1], x2))
+      y <- 0.3 * s[, 4] + 1.5 * curves[[3]](cbind(s[, 1], x3)) + 1.5 * curves[[4]](cbind(x2, x3))
       cbind(s[, 1], x2, x3, y)
     }
   })

@@ -1,5 +1,5 @@
-# Mechanism transfer on simulated bent mechanisms: 20 source domains of 200 rows, and targets of 10.
-# From the package root: Rscript inst/bench/transfer-bent.R
+# Mechanism transfer on simulated nonlinear mechanisms: 20 source domains of 200 rows, and targets
+# of 10. From the package root: Rscript inst/bench/transfer-nonlinear.R
 #
 # `rank_*` is the mean rank correlation of the sources' components with the true ones. The other
 # columns are a forest's test MSE over that of a forest on the target's rows alone. `pooled` is a
@@ -8,7 +8,7 @@
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
-source(bench_file("transfer-bent-maps.R"))
+source(bench_file("transfer-nonlinear-maps.R"))
 options(causalaug.threads = 1L)
 
 grow <- function(rows) {
@@ -46,10 +46,10 @@ score_mechanism <- function(family, noise) {
 }
 
 set.seed(3)
-results <- do.call(rbind, lapply(names(bent_families), function(name) {
-  family <- bent_families[[name]]
+results <- do.call(rbind, lapply(names(nonlinear_families), function(name) {
+  family <- nonlinear_families[[name]]
   noises <- rep(list(rnorm, laplace_noise), 2)
   means <- rowMeans(sapply(noises, score_mechanism, family = family))
   data.frame(family = name, role = family$role, t(means[1:3]), t(exp(means[-(1:3)])))
 }))
-print(write_result(results, "transfer-bent"), row.names = FALSE)
+print(write_result(results, "transfer-nonlinear"), row.names = FALSE)
