@@ -38,6 +38,9 @@ published_tree <- function(train, graph) {
 arms <- list(
   none = function(train, graph) train,
   default = function(train, graph) augment_graph(train, graph),
+  fourfold = function(train, graph) {
+    augment_graph(train, graph, size = 4 * causalaug:::default_size(nrow(train)))
+  },
   complete = function(train, graph) augment_graph(train, complete_graph(graph)),
   tree = published_tree,
   bnlearn = blended(generate_bnlearn),
