@@ -4,14 +4,26 @@
 
 #include <R_ext/BLAS.h>
 #include <R_ext/Lapack.h>
+#include <R_ext/Utils.h>
 #include <math.h>
 
 static const double one = 1, zero = 0;
 
+/* Rows are taken in blocks, between which the user may interrupt. */
+static int block_rows(int left, int columns) {
+  R_CheckUserInterrupt();
+  return (int)fmin(left, 256 + 1e9 / columns / columns);
+}
+
 static void gram(int rows, int columns, const double *x, double *out) {
   if (columns == 0)
     return;
-  F77_CALL(dsyrk)("U", "T", &columns, &rows, &one, x, &rows, &zero, out, &columns FCONE FCONE);
+  for (int first = 0, count; first < rows; first += count) {
+    count = block_rows(rows - first, columns);
+    F77_CALL(dsyrk)
+    ("U", "T", &columns, &count, &one, x + first, &rows, first ? &one : &zero, out,
+     &columns FCONE FCONE);
+  }
   const size_t ld = (size_t)columns;
   for (size_t j = 0; j < ld; j++)
     for (size_t i = 0; i < j; i++)
@@ -35,8 +47,12 @@ static int orthonormalise(int rows, int columns, double least, double *x) {
   F77_CALL(dpstrf)
   ("U", &columns, factor, &columns, pivots, &rank, &least, work, &is_deficient FCONE);
   F77_CALL(dlapmt)(&forward, &rows, &columns, x, &rows, pivots);
-  F77_CALL(dtrsm)
-  ("R", "U", "N", "N", &rows, &rank, &one, factor, &columns, x, &rows FCONE FCONE FCONE FCONE);
+  for (int first = 0, count; first < rows; first += count) {
+    count = block_rows(rows - first, columns);
+    F77_CALL(dtrsm)
+    ("R", "U", "N", "N", &count, &rank, &one, factor, &columns, x + first,
+     &rows FCONE FCONE FCONE FCONE);
+  }
   return rank;
 }
 

@@ -112,8 +112,11 @@ static void search_for(listing *l, ca_search *search, int target, double effecti
   for (int k = 0;
        k < MAX_SHAPES && l->count < l->capacity && search->size * ROWS_PER_SHAPE < effective_rows &&
        ca_search_next(search, SHAPE_EVIDENCE, &shape);
-       k++)
+       k++) {
     append_shape(l, shape);
+    l->host->poll();
+  }
+  l->host->poll();
 }
 
 /* Flags the formula's columns and their ancestors. Returns whether one of those omits another. */
@@ -163,7 +166,6 @@ static void list_features(listing *l, const ca_formula *formula, const char *is_
     for (int k = 0; k < l->count; k++)
       if (l->features[k].position == position)
         search_for(l, &search, k, effective_rows);
-    l->host->poll();
     ca_report(l->host->progress, 1 - (double)position / d);
   }
 }
@@ -182,6 +184,7 @@ static double *sort_features(listing *l) {
     sorted[k] = l->features[keys[k].index];
     ca_standardise(l->rows, l->roots,
                    memcpy(scaled + k * rows, sorted[k].values, rows * sizeof(double)));
+    l->host->poll();
   }
   l->features = sorted;
   l->host->blas->gram(l->rows, l->count, scaled, gram);
