@@ -84,15 +84,13 @@ void ca_order(int count, const double *values, uint64_t *scratch, int *order) {
     order[k] = (int)row_of(items[k]);
 }
 
-int ca_rank(int count, const double *values, uint64_t *scratch, int *ranks, int *order) {
+void ca_rank(int count, const double *values, uint64_t *scratch, int *ranks, int *order) {
   ca_order(count, values, scratch, order);
   const uint64_t *items = scratch;
-  int distinct = 0;
-  for (int first = 0, end = 1; first < count; first = end++, distinct++) {
+  for (int first = 0, end = 1; first < count; first = end++) {
     while (end < count && values[row_of(items[end])] == values[row_of(items[first])])
       end++;
     for (int k = first; k < end; k++)
       ranks[row_of(items[k])] = first + end;
   }
-  return distinct;
 }

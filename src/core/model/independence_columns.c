@@ -1,7 +1,6 @@
 #include "independence_columns.h"
 
 #include "../base/ranks.h"
-#include "../base/weights.h"
 #include "../numeric/kernels.h"
 
 #include <math.h>
@@ -12,16 +11,11 @@
 #define POSITION_SHARE 0.8
 
 static void describe_number(const ca_host *host, const ca_test_columns *c, int column) {
-  const double *x = ca_column(&c->problem->table, column), mean = ca_sum(c->rows, x) / c->rows;
+  ca_variable *v = c->variables + column;
+  *v = ca_variable_describe(c->rows, ca_column(&c->problem->table, column), 0);
   int *ranks = CA_NEW(host, int, c->rows), *order = CA_NEW(host, int, c->rows);
-  const int distinct = ca_rank(c->rows, x, c->rank_scratch, ranks, order);
-  double squares = 0;
-  for (int i = 0; i < c->rows; i++)
-    squares += (x[i] - mean) * (x[i] - mean);
-  c->variables[column] = (ca_variable){.values = x,
-                                       .order = distinct > 2 ? order : NULL,
-                                       .centre = mean,
-                                       .precision = squares > 0 ? sqrt(c->rows / squares) : 0};
+  ca_rank(c->rows, v->values, c->rank_scratch, ranks, order);
+  v->order = v->has_middle ? order : NULL;
   c->tested[column] = (ca_tested){.count = 2, .ranks = ranks};
 }
 
@@ -38,8 +32,7 @@ static void describe_categories(const ca_host *host, const ca_test_columns *c, i
   for (int k = 0; levels > 2 && k < levels; k++)
     if (sizes[k] >= needed)
       common[count++] = k;
-  /* Categories are never sorted, so they need no room for an order. */
-  c->variables[column] = ca_variable_new(c->rows, codes, levels, NULL, NULL);
+  c->variables[column] = ca_variable_describe(c->rows, codes, levels);
   c->tested[column] = (ca_tested){.count = count, .categories = common, .codes = codes};
 }
 
