@@ -55,7 +55,8 @@ is_hopeless <- function(last, now, max_rounds, best_mse) {
 # The outcome is standardised, so that boosting starts from its mean in every xgboost version.
 boosting_task <- function(rows, held_out, target, grid) {
   predictors <- setdiff(names(held_out), target)
-  x <- data.matrix(rows[predictors])
+  # Augmented rows would keep `.weight` among the selected columns.
+  x <- data.matrix(as.data.frame(rows)[predictors])
   y <- as.numeric(rows[[target]])
   weight <- rows$.weight
   centre <- stats::weighted.mean(y, weight)

@@ -15,7 +15,7 @@ figure_3_5 <- function(settings) {
   )
   if (settings$scale == "usual") {
     cells <- cells[cells$split <= 10L | cells$data %in% c("gss_2016", "gss", "sachs"), ]
-    largest <- c(none = 1, half = 1, tree = 1, default = 0.5, complete = 0.1)
+    largest <- c(none = 1, half = 1, tree = 1, default = 0.25, complete = 0.1)
     cells <- cells[cells$fraction <= largest[cells$arm], ]
   }
   grid <- booster_grid(c(10, 50, 250, 1250), 10^(0:3), thrifty = settings$scale != "full")

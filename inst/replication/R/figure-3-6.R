@@ -81,6 +81,7 @@ sample_network <- function(tables, edges, n) {
 
 # Equal rows become one heavier row, which leaves the booster's loss as it was.
 merge_repeats <- function(rows) {
+  rows <- as.data.frame(rows)
   key <- do.call(paste, lapply(unname(rows[names(rows) != ".weight"]), as.integer))
   weight <- as.vector(rowsum(rows$.weight, key, reorder = FALSE))
   rows <- rows[!duplicated(key), ]
