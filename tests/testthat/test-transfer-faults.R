@@ -30,8 +30,8 @@ test_that("a target that plainly differs keeps its own slope", {
 test_that("a slope of the opposite sign is kept from twenty rows", {
   withr::local_seed(8)
   for (mechanism in mechanisms) {
-    gaps <- replicate(30, {
-      target <- draw_site(0, 20, -1, unevenness = 0)
+    gaps <- replicate(60, {
+      target <- draw_site(0, 20, -1)
       last_slope(target, mechanism, y ~ x) - coef(lm(y ~ x, target))[[2]]
     })
     expect_lt(mean(gaps), 0.1)
