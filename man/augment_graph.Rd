@@ -32,7 +32,8 @@ rows are pooled with equal weight. Ties in a graph's order follow the columns of
 \item{method}{A string: \code{"sample"} or \code{"tree"}.}
 
 \item{size}{A whole number: how many synthetic rows \code{"sample"} draws. The default is 2.5 for
-each real row, but at least 1,000 and at most 100,000.}
+each real row, but at least 1,000 and at most 100,000. More cost time and help most models
+little, but a booster such as xgboost predicts better from four times as many.}
 
 \item{lambda}{A number from 0 to 1: the synthetic rows' share of the weight. For \code{"tree"} the
 default is 0.5. For \code{"sample"} it is at most 0.75, and less as the real rows grow or where the
