@@ -17,8 +17,10 @@
 #' @section Augmented data:
 #' The column `.weight` gives the weights and is never a predictor. Synthetic rows are made from
 #' the real ones, so leaving one row out is no fair test. Unless you give `scored`, the real rows
-#' alone therefore choose `ridge`, and then all rows are fitted. No leave-one-out error is reported;
-#' [cv_augmented()] gives an estimate, and can compare values of `ridge`.
+#' alone therefore choose `ridge`, and then all rows are fitted. The rows of [augment_transfer()]
+#' hold what the sources know, which a few real rows cannot judge, so there all rows choose it.
+#' No leave-one-out error is reported; [cv_augmented()] gives an estimate, and can compare values of
+#' `ridge`.
 #'
 #' @section Size:
 #' The curve is a sum over at most 1,000 rows, its *centres*. It is exact, up to a small tolerance,
@@ -73,7 +75,7 @@ krr <- function(formula, data, penalty = c("rkhs", "coefficients"), weights = NU
   # A row that is left out has relatives that are not, unless they were copies and left with it.
   real <- real %||% marked_real_rows(data)
   related <- !is.null(real) && length(real) < length(design$y) && any(rows$weight < 1 - 1e-8)
-  chosen <- if (related && is.null(scored)) {
+  chosen <- if (related && is.null(scored) && !is_transferred(data)) {
     ridge_of_real_rows(design, real, ridge, penalty, fit_to)
   }
   if (!is.null(chosen)) rows$score[] <- 0

@@ -7,12 +7,15 @@ new_job <- function(augmented, formula, call) {
   job$panel <- if (inherits(augmented, "pdata.frame")) names(attr(augmented, "index"))
   if (length(job$weights) == nrow(augmented)) job$real <- real_row_index(augmented)
   job$synthetic <- job$rows > job$n || anyNA(job$real)
-  info <- attr(augmented, "augmentation", exact = TRUE)
-  job$calibration <- info$calibration
-  job$is_transferred <- any(grepl("^mechanism transfer", info$method))
+  job$calibration <- attr(augmented, "augmentation", exact = TRUE)$calibration
+  job$is_transferred <- is_transferred(augmented)
   if (all(is.na(job$real))) job$set_aside <- rows_set_aside(augmented, job$formula)
   if (!job$synthetic && all(job$weights == 1)) job["weights"] <- list(NULL)
   job
+}
+
+is_transferred <- function(rows) {
+  any(grepl("^mechanism transfer", attr(rows, "augmentation", exact = TRUE)$method))
 }
 
 # Readies a job's `data` for the formula.

@@ -116,6 +116,12 @@ fit_nlme <- function(adapter, job) {
 }
 
 # krr() is given the weights apart from the rows, so it cannot tell that some are synthetic.
+adjust_krr <- function(args, job) {
+  with_defaults(args,
+    real = which(!is.na(job$real)), scored = if (isTRUE(job$is_transferred)) seq_len(job$rows)
+  )
+}
+
 finish_krr <- function(model, job) {
   model$path$loo_mse <- NA_real_
   guard_model(model, job, "print")

@@ -135,7 +135,7 @@ package_adapters <- function(package) {
     ),
     e1071 = list(svm = predictor(weights = NULL, adjust = adjust_svm)),
     caret = list(train = predictor(leaks = TRUE)),
-    causalaug = list(krr = predictor(finish = finish_krr))
+    causalaug = list(krr = predictor(adjust = adjust_krr, finish = finish_krr))
   )
 }
 

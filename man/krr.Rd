@@ -73,8 +73,10 @@ coefficients of the kernels, with no intercept and no rescaling, so standardise 
 
 The column \code{.weight} gives the weights and is never a predictor. Synthetic rows are made from
 the real ones, so leaving one row out is no fair test. Unless you give \code{scored}, the real rows
-alone therefore choose \code{ridge}, and then all rows are fitted. No leave-one-out error is reported;
-\code{\link[=cv_augmented]{cv_augmented()}} gives an estimate, and can compare values of \code{ridge}.
+alone therefore choose \code{ridge}, and then all rows are fitted. The rows of \code{\link[=augment_transfer]{augment_transfer()}}
+hold what the sources know, which a few real rows cannot judge, so there all rows choose it.
+No leave-one-out error is reported; \code{\link[=cv_augmented]{cv_augmented()}} gives an estimate, and can compare values of
+\code{ridge}.
 }
 
 \section{Size}{

@@ -116,6 +116,8 @@ test_that("the real rows alone choose the ridge of augmented ones", {
   # The synthetic rows repeat the real ones' noise, which a small ridge would fit.
   expect_lt(krr(y ~ x1 + x2, rows, scored = seq_len(nrow(rows)))$ridge, fit$ridge / 4)
 
+  expect_equal(fit_augmented(rows, krr, y ~ x1 + x2)$ridge, fit$ridge)
+
   unmarked <- data.frame(as.list(rows))
   expect_equal(fitted(krr(y ~ x1 + x2, unmarked, real = 1:40)), fitted(fit))
   expect_warning(krr(y ~ x1 + x2, unmarked), "synthetic ones chose `ridge`")
@@ -214,4 +216,16 @@ test_that("bad input is refused by name", {
   expect_error(predict(fit, new_data = train), "must be empty")
   fit$coefficients <- 1
   expect_error(predict(fit, train), "coefficients")
+})
+
+test_that("all transferred rows choose the ridge", {
+  withr::local_seed(1)
+  panel <- gasoline[names(gasoline) != "year"]
+  target <- transform(panel[1:6, ], lgaspcar = lgaspcar + c(-0.05, 0.05))
+  rows <- augment_transfer(target, learn_mechanism(panel[-(1:19), ], "country"))
+  formula <- lgaspcar ~ lincomep + lrpmg + lcarpcap
+  ridge <- krr(formula, rows, scored = seq_len(nrow(rows)))$ridge
+  expect_equal(krr(formula, rows)$ridge, ridge)
+  expect_equal(fit_augmented(rows, krr, formula)$ridge, ridge)
+  expect_gt(krr(formula, data.frame(as.list(rows)), real = 1:6)$ridge, ridge)
 })
