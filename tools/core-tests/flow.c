@@ -23,7 +23,7 @@ static double *filled(const ca_host *host, size_t count, double value) {
   return x;
 }
 
-/* Domains of 3, 14, 25, ... rows, whose last column is bent by the first. */
+/* Domains of 3, 14, 25, ... rows, whose last column is nonlinear by the first. */
 static ca_panel draw_panel(const ca_host *host, int d, int domains, ca_rng *rng) {
   int *starts = CA_ZEROS(host, int, domains + 1);
   for (int k = 0; k < domains; k++)
