@@ -9,3 +9,12 @@ test_that("what version 0.2.0 saved opens and means what it meant", {
   forecast <- predict(saved$mechanism, target[7:9, ], "lgaspcar", target = target[1:6, ])
   expect_equal(forecast, saved$forecast, tolerance = 1e-4)
 })
+
+test_that("a mechanism saved in format 3 keeps its curve and its rules", {
+  saved <- readRDS(test_path("fixtures", "mechanism-format-3.rds"))
+  known <- saved$target[1:6, ]
+  forecast <- predict(saved$mechanism, saved$target[7:10, ], "y", target = known)
+  expect_equal(forecast, saved$forecast, tolerance = 1e-4)
+  rows <- augment_transfer(known, saved$mechanism, size = 100)
+  expect_equal(rows$square, rows$z^2, tolerance = 1e-6)
+})

@@ -2,14 +2,13 @@
  * each omitted column is tested against what is left. The strongest joins the pillow, and the rest
  * are tested again, since one missing arrow can break several independences.
  *
- * A screen comes first, by bounds on the chi-squareds and with the shapes that a subsample shows.
- * Only a node that fails it is searched on all the rows and tested by the sandwich. */
+ * A screen comes first, by bounds on the chi-squareds. Only a node that fails it is searched more
+ * closely, and tested by the sandwich. Every test uses all the rows. */
 #include "restore.h"
 
 #include "screen.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The chance of restoring one absent arrow is at most the first, which keeps nine tenths of what
  * omitting it gains. The chance of restoring any is at most the second. */
@@ -24,7 +23,11 @@
 #define MIN_LEVEL_ROWS 4
 #define MAX_LEVELS_TESTED 24
 #define MAX_WIDTH 320
-#define SUBSAMPLE 4096
+/* Shapes are sought in so many rows for the screen. For the test they are sought in more, and in at
+ * least this share, so that what is missed stays small beside the standard errors. */
+#define SCREEN_ROWS 4096
+#define CLOSE_ROWS 16384
+#define CLOSE_SHARE 0.25
 
 typedef struct {
   double largest, sum;
@@ -40,10 +43,6 @@ typedef struct {
   tally *linear, *square;
   /* The omitted columns that are still in question. */
   int *suspects, suspect_count;
-  /* All the rows, of which a column is sorted when it is first searched. */
-  ca_variable *variables;
-  int *orders;
-  ca_keyed *keys;
 } workspace;
 
 /* Some of the rows or all of them. */
@@ -56,7 +55,7 @@ typedef struct {
 
 typedef struct {
   const ca_evidence *evidence;
-  sample subsample;
+  sample all, screened, close;
   const int *is_tested;
   /* By column: which of its linear terms are tested, and how many. */
   int (*pieces)[MAX_LEVELS_TESTED], *piece_counts;
@@ -87,11 +86,6 @@ static double column_p_value(const workspace *w, int other) {
   return fmin(p_value(w->linear[other]), p_value(w->square[other]) / SQUARE_SHARE);
 }
 
-static sample all_rows(const job *j, const workspace *w) {
-  const ca_table *table = &j->evidence->problem.table;
-  return (sample){table->rows, w->variables, table->weights, j->evidence->effective_rows};
-}
-
 static void start(workspace *w, sample s, ca_feature target) {
   ca_feature_values(s.variables, target, s.rows, w->target);
   ca_search_start(&w->search, s.rows, s.variables, w->target, s.weights, s.effective_rows);
@@ -110,10 +104,10 @@ static void regress(const job *j, workspace *w, sample searched, ca_feature targ
     count++;
   if (searched.rows == table->rows)
     return;
-  start(w, all_rows(j, w), target);
+  start(w, j->all, target);
   for (int other = 0; other < table->columns; other++)
-    for (int k = 0; w->is_given[other] && k < ca_piece_count(w->variables + other); k++)
-      ca_search_add_feature(&w->search, ca_linear_feature(w->variables, other, k));
+    for (int k = 0; w->is_given[other] && k < ca_piece_count(j->all.variables + other); k++)
+      ca_search_add_feature(&w->search, ca_linear_feature(j->all.variables, other, k));
   for (int k = 0; k < count; k++)
     ca_search_add_feature(&w->search, found[k]);
 }
@@ -125,10 +119,10 @@ static void test_column(const job *j, workspace *w, int other, int is_screen) {
     count(w->linear + other,
           is_screen
               ? screened[piece]
-              : ca_search_statistic(&w->search, ca_linear_feature(w->variables, other, piece)));
+              : ca_search_statistic(&w->search, ca_linear_feature(j->all.variables, other, piece)));
   }
   const ca_feature square = {{CA_PIECE_SQUARE, other, 0}, {CA_PIECE_ONE, 0, 0}};
-  if (w->variables[other].has_middle)
+  if (j->all.variables[other].has_middle)
     count(w->square + other, is_screen ? screened[1] : ca_search_statistic(&w->search, square));
 }
 
@@ -138,8 +132,8 @@ static void test_suspects(const job *j, workspace *w, int position, int is_scree
   for (int k = 0; k < w->suspect_count; k++)
     w->linear[w->suspects[k]] = w->square[w->suspects[k]] = (tally){0, 0, 0};
   for (int piece = 0; piece < j->piece_counts[column] && w->suspect_count; piece++) {
-    regress(j, w, is_screen ? j->subsample : all_rows(j, w),
-            ca_linear_feature(w->variables, column, j->pieces[column][piece]));
+    regress(j, w, is_screen ? j->screened : j->close,
+            ca_linear_feature(j->all.variables, column, j->pieces[column][piece]));
     if (is_screen)
       ca_screen_variables(&w->screen, &w->search, position, w->suspects, w->suspect_count);
     for (int k = 0; k < w->suspect_count; k++)
@@ -154,17 +148,12 @@ static void test_suspects(const job *j, workspace *w, int position, int is_scree
 
 /* The omitted column with the least p-value, if that is below the level, or -1. */
 static int strongest_omitted(const job *j, workspace *w, int position) {
-  const ca_table *table = &j->evidence->problem.table;
   const int *order = j->evidence->problem.order;
   w->suspect_count = 0;
   for (int k = 0; k < position; k++)
     if (!w->is_given[order[k]] && j->is_tested[order[k]])
       w->suspects[w->suspect_count++] = order[k];
   test_suspects(j, w, position, 1);
-  for (size_t other = 0; other < (size_t)table->columns && w->suspect_count; other++)
-    if (w->is_given[other] && !w->variables[other].order)
-      ca_variable_sort(w->variables + other, table->rows, w->keys,
-                       w->orders + other * (size_t)table->rows);
   test_suspects(j, w, position, 0);
   int best = -1;
   double least = 1, largest = 0;
@@ -256,6 +245,7 @@ static sample take_subsample(const ca_host *host, const ca_evidence *evidence,
     for (size_t i = 0; i < n; i++)
       values[column * n + i] = variables[column].values[rows[i]];
     ca_variable_sort(taken + column, count, keys, orders + column * n);
+    host->poll();
   }
   return (sample){count, taken, weights, evidence->effective_rows * ((double)count / table->rows)};
 }
@@ -282,21 +272,19 @@ void ca_restore_arrows(const ca_host *host, const ca_evidence *evidence, const i
         ca_variable_describe(rows, ca_column(table, column), evidence->levels[column]);
     j.piece_counts[column] = list_pieces(variables + column, rows, j.pieces[column]);
   }
-  j.subsample = take_subsample(host, evidence, variables, rows < SUBSAMPLE ? rows : SUBSAMPLE);
-  const ca_variable *known = rows <= SUBSAMPLE ? j.subsample.variables : variables;
+  j.all = (sample){rows, variables, table->weights, evidence->effective_rows};
+  j.screened = take_subsample(host, evidence, variables, (int)fmin(rows, SCREEN_ROWS));
+  const int close = (int)fmin(rows, fmax(CLOSE_ROWS, CLOSE_SHARE * rows));
+  j.close = rows > SCREEN_ROWS ? take_subsample(host, evidence, variables, close) : j.screened;
   const int capacity = search_capacity(evidence, variables);
   const ca_screen_terms terms = ca_screen_terms_new(host, &evidence->problem, variables);
   for (int worker = 0; worker < host->threads; worker++)
-    j.workspaces[worker] = (workspace){
-        .search = ca_search_new(host, rows, capacity),
-        .screen = ca_screen_new(host, terms, capacity),
-        .target = CA_NEW(host, double, rows),
-        .is_given = CA_NEW(host, char, d),
-        .linear = CA_NEW(host, tally, d),
-        .square = CA_NEW(host, tally, d),
-        .suspects = CA_NEW(host, int, d),
-        .variables = memcpy(CA_NEW(host, ca_variable, d), known, (size_t)d * sizeof *known),
-        .orders = CA_NEW(host, int, (size_t)d *(size_t)rows),
-        .keys = CA_NEW(host, ca_keyed, rows)};
+    j.workspaces[worker] = (workspace){.search = ca_search_new(host, rows, capacity),
+                                       .screen = ca_screen_new(host, terms, capacity),
+                                       .target = CA_NEW(host, double, rows),
+                                       .is_given = CA_NEW(host, char, d),
+                                       .linear = CA_NEW(host, tally, d),
+                                       .square = CA_NEW(host, tally, d),
+                                       .suspects = CA_NEW(host, int, d)};
   ca_run_tasks(host, (size_t)d, restore_task, &j);
 }
