@@ -20,6 +20,10 @@ attempt <- function(statistic, model) {
 expect_right_or_refused <- function(statistic, name, fit, plain, case) {
   optional <- !name %in% case$works
   value <- attempt(statistic, fit)
+  # The statistic belongs to a suggested package that is absent.
+  if (inherits(value, "packageNotFoundError")) {
+    return()
+  }
   withheld <- inherits(value, "causalaug_counts_rows") || is.atomic(value) && all(is.na(value))
   if (optional && withheld) {
     return()

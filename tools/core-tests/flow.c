@@ -1,7 +1,6 @@
 /* Trains, applies and recombines flows of every kind, at each vector width and on two threads. */
 #include "test_host.h"
 
-#include "../../src/core/domains/varying.h"
 #include "../../src/core/flow/training.h"
 #include "../../src/core/numeric/kernels.h"
 #include "../../src/core/numeric/simd.h"
@@ -23,7 +22,7 @@ static double *filled(const ca_host *host, size_t count, double value) {
   return x;
 }
 
-/* Domains of 3, 14, 25, ... rows, whose last column is nonlinear by the first. */
+/* Domains of 3, 14, 25, ... rows, whose last column is nonlinear in the first. */
 static ca_panel draw_panel(const ca_host *host, int d, int domains, ca_rng *rng) {
   int *starts = CA_ZEROS(host, int, domains + 1);
   for (int k = 0; k < domains; k++)
@@ -132,34 +131,10 @@ static void check_mechanism(ca_method method, ca_map map, int d, int epochs) {
   test_release();
 }
 
-/* With no lasting error the smoother finds none, and every domain's sums are finite. */
-static void check_varying(void) {
-  const ca_host host = test_host(1);
-  ca_rng rng = ca_rng_stream(1, 1);
-  const ca_panel panel = draw_panel(&host, 3, DOMAINS, &rng);
-  double *times = filled(&host, panel.rows, 0), *variances = filled(&host, panel.rows, 0);
-  for (int i = 0; i < panel.rows; i++)
-    times[i] = floor(i / 1.5);
-  const ca_varying model = {
-      panel, times, panel.values, 2, {0.8, 2, 0.5}, identity(&host, 2), filled(&host, DOMAINS, 1)};
-  const ca_varying_sums sums = {filled(&host, 9, 0), filled(&host, DOMAINS, 0),
-                                filled(&host, DOMAINS, 0), filled(&host, 2 * DOMAINS, 0),
-                                filled(&host, 4 * DOMAINS, 0)};
-  ca_sum_domains(&host, &model, &sums);
-  for (int k = 0; k < DOMAINS; k++)
-    CHECK(sums.squares[k] >= 0 && isfinite(sums.log_dets[k]));
-  double *values = filled(&host, panel.rows, 1);
-  ca_smooth_errors(&host, (ca_errors){0.8, 0, 1}, panel.rows, 1, times, panel.weights, values,
-                   variances);
-  CHECK(values[panel.rows - 1] == 0 && variances[0] == 0);
-  test_release();
-}
-
 int main(void) {
   const int widths[] = {2, 5, MOST_COLUMNS};
   for (int bytes = 16; bytes <= 64; bytes *= 2) {
     ca_simd_limit(bytes);
-    check_varying();
     for (int map = 0; map < CA_MAP_COUNT; map++) {
       for (int w = 0; w < 3; w++) {
         check_mechanism(CA_CONTRASTIVE, (ca_map)map, widths[w], 3);

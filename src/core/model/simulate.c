@@ -17,7 +17,7 @@
 
 typedef struct {
   ca_chunk chunk;
-  ca_layout layout;
+  ca_balance balance;
   double *redrawn;
   /* By row of the chunk. */
   char *is_valid, *is_plausible, *is_broken;
@@ -79,7 +79,7 @@ static int draw_column(const job *j, ca_rng *rng, workspace *w, int column, size
   const ca_marginal *m = j->model->marginals + column;
   const ca_node *node = j->model->nodes + column;
   double *out = w->chunk.columns[column];
-  ca_dealer dealer = {rng, &w->layout, j->decks + column, first};
+  ca_dealer dealer = {rng, &w->balance, j->decks + column, first};
   ca_draw_node(&dealer, &w->chunk, m, node, out, w->is_plausible);
   for (int round = 0; j->is_constrained[column] && mend_column(j->model, w, column, rows);
        round++) {
@@ -101,7 +101,7 @@ static void start_chunk(const job *j, workspace *w, int rows) {
   memset(w->is_valid, 1, (size_t)rows);
   memset(w->is_plausible, 1, (size_t)rows);
   memset(w->is_drawn, 0, (size_t)j->model->columns);
-  ca_layout_start(&w->layout, rows, j->size <= MAX_BALANCED);
+  ca_balance_start(&w->balance, rows, j->size <= MAX_BALANCED);
 }
 
 /* Returns a column whose rule some row fails, or -1. */
@@ -160,7 +160,7 @@ static void block_task(void *context, size_t block, int worker) {
 
 static workspace new_workspace(const ca_host *host, const ca_model *model) {
   return (workspace){.chunk = ca_chunk_new(host, model->marginals, model->columns),
-                     .layout = ca_layout_new(host, CA_CHUNK),
+                     .balance = ca_balance_new(host, CA_CHUNK),
                      .redrawn = CA_NEW(host, double, CA_STRIDE),
                      .is_valid = CA_NEW(host, char, CA_CHUNK),
                      .is_plausible = CA_NEW(host, char, CA_CHUNK),

@@ -53,7 +53,7 @@ static void take_donors(const ca_deck *deck, int leaf, size_t first, int rows, d
 
 /* Each row gets a donor from its own leaf. */
 static void deal_donors(const ca_dealer *dealer, ca_chunk *chunk, int splits, double *out) {
-  const int rows = chunk->inputs.rows, *order = ca_layout_next(dealer->layout, dealer->rng);
+  const int rows = chunk->inputs.rows, *order = ca_balance_next(dealer->balance, dealer->rng);
   int counts[CA_MAX_LEAVES] = {splits ? 0 : rows};
   double *next[CA_MAX_LEAVES] = {chunk->spare};
   for (int i = 0; i < rows && splits; i++)
@@ -62,7 +62,7 @@ static void deal_donors(const ca_dealer *dealer, ca_chunk *chunk, int splits, do
     if (leaf > 0)
       next[leaf] = next[leaf - 1] + counts[leaf - 1];
     take_donors(dealer->deck, leaf, dealer->first, counts[leaf], next[leaf]);
-    if (dealer->layout->side)
+    if (dealer->balance->side)
       ca_sort(next[leaf], counts[leaf]);
   }
   for (int k = 0; k < rows; k++)
@@ -72,7 +72,7 @@ static void deal_donors(const ca_dealer *dealer, ca_chunk *chunk, int splits, do
 /* Logistic errors come one from each of as many equal strata as there are rows. */
 static void draw_ordinal(const ca_dealer *dealer, ca_chunk *chunk, const ca_ordinal *model,
                          double *out) {
-  const int rows = chunk->inputs.rows, *order = ca_layout_next(dealer->layout, dealer->rng);
+  const int rows = chunk->inputs.rows, *order = ca_balance_next(dealer->balance, dealer->rng);
   const double start = 1e-9 + (1 - 2e-9) * ca_rng_uniform(dealer->rng);
   for (int k = 0; k < rows; k++)
     chunk->noise[order[k]] = (start + k) / (rows - start - k);

@@ -2,7 +2,7 @@
 #ifndef CA_DRAW_H
 #define CA_DRAW_H
 
-#include "layout.h"
+#include "balance.h"
 #include "node.h"
 
 /* A node's donors with equal weights, and where the first draw starts among them. */
@@ -16,7 +16,7 @@ ca_deck ca_deck_new(const ca_host *host, const ca_node *node, int size, ca_rng *
 
 typedef struct {
   ca_rng *rng;
-  ca_layout *layout;
+  ca_balance *balance;
   const ca_deck *deck;
   /* The number of the chunk's first draw. */
   size_t first;

@@ -1,0 +1,89 @@
+/* Estimates regressions that vary between domains, with each link and at each vector width. */
+#include "test_host.h"
+
+#include "../../src/core/base/rng.h"
+#include "../../src/core/domains/curve.h"
+#include "../../src/core/domains/estimate.h"
+#include "../../src/core/numeric/simd.h"
+
+#include <math.h>
+
+enum { DOMAINS = 30, PERIODS = 25, KNOTS = 5 };
+
+static double draw_response(ca_rng *rng, ca_link link, double eta) {
+  if (link == CA_LINK_IDENTITY)
+    return eta + 0.5 * ca_rng_normal(rng);
+  if (link == CA_LINK_LOGIT)
+    return ca_rng_uniform(rng) < 1 / (1 + exp(-eta));
+  return floor(exp(eta) + ca_rng_uniform(rng));
+}
+
+/* Domains of 1 to PERIODS rows. The response has a slope of 0.7, and this much of a square. */
+static ca_panel_regression draw_regression(const ca_host *host, ca_link link, int is_timed,
+                                           double square) {
+  static const double knots[KNOTS] = {0, 6, 12, 18, 24};
+  ca_rng rng = ca_rng_stream(1, link);
+  int *starts = CA_ZEROS(host, int, DOMAINS + 1);
+  for (int k = 0; k < DOMAINS; k++)
+    starts[k + 1] = starts[k] + (k < 6 ? k + 1 : PERIODS);
+  const size_t rows = (size_t)starts[DOMAINS];
+  double *values = CA_NEW(host, double, 3 * rows), *weights = CA_NEW(host, double, rows);
+  double *times = CA_NEW(host, double, rows);
+  for (int k = 0; k < DOMAINS; k++) {
+    const double level = 0.5 * ca_rng_normal(&rng);
+    for (int i = starts[k]; i < starts[k + 1]; i++) {
+      const double x = values[rows + i] = ca_rng_normal(&rng);
+      values[i] = weights[i] = 1;
+      times[i] = is_timed * (i - starts[k]);
+      values[2 * rows + i] = draw_response(&rng, link, level + 0.7 * x + square * (x * x - 1));
+    }
+  }
+  return (ca_panel_regression){
+      {(int)rows, 3, DOMAINS, values, weights, starts}, times, 2, is_timed * KNOTS, knots, link};
+}
+
+static void check_slope(ca_link link, int is_timed) {
+  const ca_host host = test_host(1);
+  const ca_panel_regression r = draw_regression(&host, link, is_timed, 0);
+  CHECK(fabs(ca_estimate_regression(&host, &r).shared[1] - 0.7) < 0.25);
+  test_release();
+}
+
+static void check_curve(double square, int is_timed) {
+  const ca_host host = test_host(1);
+  const ca_panel_regression r = draw_regression(&host, CA_LINK_IDENTITY, is_timed, square);
+  const ca_estimate e = ca_estimate_regression(&host, &r);
+  const ca_linear_fit linear = {e.errors, e.precision, e.scales,
+                                e.eta,    e.variance,  e.step_variance};
+  const ca_table table = {.rows = r.panel.rows,
+                          .columns = 2,
+                          .values = r.panel.values + r.panel.rows,
+                          .weights = r.panel.weights};
+  const ca_given given[] = {CA_GIVEN_NUMBER, CA_GIVEN_NUMBER};
+  CHECK((ca_fit_curve(&host, &r, &linear, &table, given).gain > 50) == (square > 0));
+  test_release();
+}
+
+/* With no lasting error the smoother finds none. */
+static void check_smoother(void) {
+  const ca_host host = test_host(1);
+  const double times[] = {0, 1, 1, 4}, weights[] = {1, 1, 2, 0};
+  double values[] = {1, 1, 1, 1}, variances[4];
+  ca_smooth_errors(&host, (ca_errors){0.8, 0, 0.5, 1}, 4, 1, times, weights, values, variances);
+  CHECK(values[3] == 0 && variances[0] == 0);
+  test_release();
+}
+
+int main(void) {
+  for (int bytes = 16; bytes <= 64; bytes *= 2) {
+    ca_simd_limit(bytes);
+    check_smoother();
+    for (int is_timed = 0; is_timed < 2; is_timed++) {
+      for (int link = CA_LINK_IDENTITY; link <= CA_LINK_LOG; link++)
+        check_slope((ca_link)link, is_timed);
+      check_curve(0, is_timed);
+      check_curve(0.5, is_timed);
+    }
+  }
+  return test_finish();
+}
