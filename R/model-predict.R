@@ -1,9 +1,9 @@
 #' Predict any variable from a causal model
 #'
-#' Predicts `outcome` from whichever of the model's other columns `newdata` has,
-#' its effects as well as its causes. A column that is absent, or a cell that is `NA`, is averaged
-#' over, unless it is missing by design. An outcome that is missing by design is predicted as `NA`.
-#' This is what to expect on *seeing* those values, not the effect of setting them.
+#' Predicts `outcome` from whichever of the model's other columns `newdata` has, its effects as well
+#' as its causes. A column that is absent, or a cell that is `NA`, is averaged over, unless it is
+#' missing by design. An outcome that is missing by design is predicted as `NA`. This is what to
+#' expect on *seeing* those values, not the effect of setting them.
 #'
 #' The prediction follows from the fitted variables by Bayes's rule. Where a row has every column
 #' that bears directly on the outcome, it is then averaged with a smoother of the real rows that are

@@ -41,10 +41,10 @@ A vector or matrix with an element or row for each row of \code{newdata}. With a
 data frame of \code{fit}, \code{lwr} and \code{upr}.
 }
 \description{
-Predicts \code{outcome} from whichever of the model's other columns \code{newdata} has,
-its effects as well as its causes. A column that is absent, or a cell that is \code{NA}, is averaged
-over, unless it is missing by design. An outcome that is missing by design is predicted as \code{NA}.
-This is what to expect on \emph{seeing} those values, not the effect of setting them.
+Predicts \code{outcome} from whichever of the model's other columns \code{newdata} has, its effects as well
+as its causes. A column that is absent, or a cell that is \code{NA}, is averaged over, unless it is
+missing by design. An outcome that is missing by design is predicted as \code{NA}. This is what to
+expect on \emph{seeing} those values, not the effect of setting them.
 }
 \details{
 The prediction follows from the fitted variables by Bayes's rule. Where a row has every column
