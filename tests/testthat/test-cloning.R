@@ -40,6 +40,8 @@ for (case in cloning_cases()) {
   title <- paste(case$learner[[2L]], deparse1(case$formula), toString(case$args))
   test_that(paste("on clones, all is right or refused:", title), {
     skip_if_not_installed(case$learner[[1L]])
+    # Before R 4.4, a glm's own intervals come from MASS.
+    if (case$learner[[2L]] == "glm") skip_if_not_installed("MASS")
     withr::local_seed(1)
     # Several of mgcv's families look for its functions on the search path.
     if (case$learner[[1L]] == "mgcv") suppressMessages(withr::local_package("mgcv"))
