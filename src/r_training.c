@@ -4,6 +4,7 @@
 #include "core/domains/prior.h"
 #include "core/flow/training.h"
 #include "r_mechanism.h"
+#include "r_progress.h"
 
 #include <string.h>
 
@@ -64,12 +65,6 @@ static void read_schedule(SEXP settings, ca_training *t) {
     Rf_error("`checkpoints` must rise to `epochs`.");
 }
 
-static void report_to_r(void *listener, double share) {
-  SEXP value = PROTECT(Rf_ScalarReal(share));
-  Rf_eval(PROTECT(Rf_lang2(listener, value)), R_BaseEnv);
-  UNPROTECT(2);
-}
-
 static SEXP describe_member(const ca_training *t, const ca_trained *member) {
   const char *names[] = {"diverged", "gain", "epoch", "parameters", "history", ""};
   const size_t count = ca_flow_size(&t->shape) * (t->epochs ? t->checkpoint_count : 1);
@@ -96,12 +91,9 @@ SEXP call_train_flows(SEXP panel, SEXP settings, SEXP unmixing, SEXP report) {
   read_schedule(settings, &training);
   if (training.method == CA_LIKELIHOOD)
     training.unmixing = r_doubles(unmixing, "unmixing", (R_xlen_t)rows.columns * rows.columns);
-  if (!Rf_isFunction(report))
-    Rf_error("`report` must be a function.");
+  training.progress = r_progress(report);
   const int members = r_int(r_field(settings, "ensemble"), "ensemble", 1, CA_MAX_MEMBERS);
   const ca_host host = r_host(r_int(r_field(settings, "threads"), "threads", 1, INT32_MAX));
-  training.report = report_to_r;
-  training.listener = report;
   training.seed = r_seed();
   const ca_trained *trained = ca_train(&host, &rows, &training, members);
   SEXP result = PROTECT(Rf_allocVector(VECSXP, members));

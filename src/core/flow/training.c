@@ -238,8 +238,8 @@ ca_trained *ca_train(const ca_host *host, const ca_panel *panel, const ca_traini
       share += share_done(current.trainers[m]) / members;
       finished += current.trainers[m]->done;
     }
-    if (settings->report && finished < members)
-      settings->report(settings->listener, share);
+    if (finished < members)
+      ca_report(settings->progress, share);
   }
   ca_trained *results = CA_NEW(host, ca_trained, members);
   for (int m = 0; m < members; m++)

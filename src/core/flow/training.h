@@ -16,9 +16,8 @@ typedef struct {
   /* The likelihood's starting point: a linear map from rows to components. */
   const double *unmixing;
   uint64_t seed;
-  /* Called on the main thread between rounds of work, with the share that is done. May be NULL. */
-  void (*report)(void *listener, double share);
-  void *listener;
+  /* Told of the share that is done, between rounds of work. */
+  ca_progress progress;
 } ca_training;
 
 typedef struct {
