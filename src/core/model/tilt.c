@@ -90,7 +90,7 @@ static int solve(const ca_host *host, const dual *d) {
     for (size_t i = 0; i < n; i++)
       roots[i] = sqrt(d->weights[i]);
     for (size_t k = 0; k < m; k++) {
-      ca_times(n, roots, 0, 1, d->scores + k * n, weighted + k * n);
+      ca_product(n, roots, d->scores + k * n, weighted + k * n);
       step[k] = gradient[k] = ca_dot(n, d->scores + k * n, d->weights) + RIDGE * point[k];
     }
     host->blas->gram(d->rows, d->size, weighted, hessian);

@@ -152,8 +152,8 @@ void ca_fitting_add_gram(ca_fitting *fitting, ca_equations *equations, int colum
                          const double *weights) {
   const int rows = equations->rows;
   for (size_t k = 0; k < (size_t)columns; k++)
-    ca_times((size_t)rows, weights, 0, 1, equations->design + CA_STRIDE * k,
-             fitting->weighted + CA_STRIDE * k);
+    ca_product((size_t)rows, weights, equations->design + CA_STRIDE * k,
+               fitting->weighted + CA_STRIDE * k);
   /* The solver reads only the upper triangle, so it is filled a strip at a time. */
   const size_t size = (size_t)equations->ridge.size;
   for (int first = 0; first < columns; first += CA_MAX_LANES) {

@@ -112,7 +112,7 @@ static void solve_once(ca_ridge *ridge) {
   ca_crossprod(size, 1, size, ridge->inverse, ld, ridge->moment, ld, rotated, ld, CA_OVERWRITE);
   ca_multiply(size, 1, size, ridge->inverse, ld, rotated, ld, ridge->solution, ld, CA_OVERWRITE);
   /* The factor is spent, and takes the inverse's squares. */
-  ca_times(ld * ld, ridge->inverse, 0, 1, ridge->inverse, ridge->factor);
+  ca_product(ld * ld, ridge->inverse, ridge->inverse, ridge->factor);
   memset(ridge->freedom, 0, ld * sizeof *ridge->freedom);
   for (size_t k = 0; k < ld; k++)
     ca_add_scaled(ld, 1, ridge->factor + k * ld, ridge->freedom);

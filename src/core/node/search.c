@@ -275,8 +275,8 @@ static void enter_product(const ca_search *s, contest *best) {
   double *pulled = candidate(s), scores[CA_MAX_PIECES], top = 0, pairs = 0;
   ca_feature chosen = {one, one};
   for (int a = 1; a < s->piece_count; a++) {
-    ca_times(rows, s->roots, 0, 1, s->residual, pulled);
-    ca_times(rows, s->piece_values + rows * a, 0, 1, pulled, pulled);
+    ca_product(rows, s->roots, s->residual, pulled);
+    ca_product(rows, s->piece_values + rows * a, pulled, pulled);
     ca_crossprod(a, 1, s->rows, s->piece_values, rows, pulled, rows, scores, CA_MAX_PIECES,
                  CA_OVERWRITE);
     for (int b = 0; b < a; b++) {

@@ -28,6 +28,9 @@ void ca_rescale(size_t count, double scale, double shift, const double *x, doubl
 /* z = (x - centre) * scale * y. */
 void ca_times(size_t count, const double *x, double centre, double scale, const double *y,
               double *z);
+static inline void ca_product(size_t count, const double *x, const double *y, double *z) {
+  ca_times(count, x, 0, 1, y, z);
+}
 /* Whether every value lies from `lowest` to `highest`, which NaN does not. */
 int ca_all_within(size_t count, const double *x, double lowest, double highest);
 /* The position of the first value whose size is at most `limit`, or else `count`. */

@@ -40,8 +40,4 @@ void ca_span_leverage(const ca_span *span, double *leverage);
 void ca_multiply_add(size_t count, const double *a, const double *b, double factor, const double *c,
                      double *out);
 
-static inline void ca_product(size_t count, const double *a, const double *b, double *out) {
-  ca_multiply_add(count, a, b, 0, a, out);
-}
-
 #endif
