@@ -124,12 +124,7 @@ recode_table <- function(table, data, blueprint, call) {
   table$values <- encode_new_rows(blueprint, data, call, snap = FALSE)[table$rows, , drop = FALSE]
   lost_wholeness <- Filter(function(column) isFALSE(column$whole), table$blueprint)
   blueprint[names(lost_wholeness)] <- lost_wholeness
-  if (any(answers_skipped(blueprint, table$values, table$values))) {
-    cli::cli_abort(c(
-      "{.arg data} has values that the model takes to be missing by design.",
-      i = "{describe_skips(blueprint)}"
-    ), call = call)
-  }
+  check_not_skipped(blueprint, table$values, table$values, "data", "model", call)
   table$blueprint <- blueprint
   table
 }

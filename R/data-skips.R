@@ -92,3 +92,13 @@ describe_skips <- function(blueprint) {
     )
   }, "", USE.NAMES = FALSE)
 }
+
+# For new rows in the argument `arg`. The blueprint is that of a fitted `kind` of object.
+check_not_skipped <- function(blueprint, answers, values, arg, kind, call) {
+  if (any(answers_skipped(blueprint, answers, values))) {
+    cli::cli_abort(c(
+      "{.arg {arg}} has values that the {kind} takes to be missing by design.",
+      i = "{describe_skips(blueprint)}"
+    ), call = call)
+  }
+}

@@ -83,12 +83,7 @@ fill_target_skips <- function(table, mechanism, arg, call) {
     return(table)
   }
   filled <- fill_skipped(table$values, mechanism$rules$skips)
-  if (any(answers_skipped(mechanism$blueprint, table$values, filled))) {
-    cli::cli_abort(call = call, c(
-      "{.arg {arg}} has values that the mechanism takes to be missing by design.",
-      i = "{describe_skips(mechanism$blueprint)}"
-    ))
-  }
+  check_not_skipped(mechanism$blueprint, table$values, filled, arg, "mechanism", call)
   replace(table, "values", list(filled))
 }
 

@@ -11,14 +11,6 @@
 
 #include <limits.h>
 
-static const ca_given *read_given(const ca_host *host, SEXP given, int columns) {
-  const int *codes = r_ints(given, "given", columns, 0, CA_GIVEN_COUNT - 1);
-  ca_given *read = CA_NEW(host, ca_given, columns);
-  for (int column = 0; column < columns; column++)
-    read[column] = (ca_given)codes[column];
-  return read;
-}
-
 /* From a list of `order`, `derived` and `constraints`. Returns each column's place in the order. */
 static const int *read_plan(const ca_host *host, SEXP plan, ca_model *model) {
   const int d = model->columns;
@@ -77,7 +69,7 @@ SEXP call_fit_model(SEXP table, SEXP observed, SEXP plan, SEXP given, SEXP threa
   const ca_table seen = observed == R_NilValue ? problem.table : r_table(observed);
   r_require(seen.columns == model.columns, "observed");
   const ca_fit_request request = {
-      read_given(&host, given, model.columns),
+      r_read_given(&host, given, model.columns),
       r_ints(r_field(plan, "doubtful"), "doubtful", model.columns, 0, model.columns),
       r_read_skips(&host, plan, model.columns), observed == R_NilValue ? NULL : &seen};
   for (int column = 0; column < model.columns; column++) {

@@ -242,3 +242,11 @@ void r_read_nodes(const ca_host *host, SEXP list, ca_model *model) {
   r_record holder = {host, 1, list, 0};
   code_nodes(&holder, "nodes", model);
 }
+
+const ca_given *r_read_given(const ca_host *host, SEXP given, int columns) {
+  const int *codes = r_ints(given, "given", columns, 0, CA_GIVEN_COUNT - 1);
+  ca_given *read = CA_NEW(host, ca_given, columns);
+  for (int column = 0; column < columns; column++)
+    read[column] = (ca_given)codes[column];
+  return read;
+}

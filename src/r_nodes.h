@@ -13,6 +13,7 @@ SEXP r_write_nodes(const ca_host *host, ca_model *model);
 /* Sets the model's `columns`, `marginals` and `nodes` from the element `nodes` of `list`. */
 void r_read_nodes(const ca_host *host, SEXP list, ca_model *model);
 
+const ca_given *r_read_given(const ca_host *host, SEXP given, int columns);
 /* From a list whose `skips` are empty or one for each column. */
 const ca_skip *r_read_skips(const ca_host *host, SEXP list, int columns);
 

@@ -153,13 +153,10 @@ SEXP call_fit_curve(SEXP regression, SEXP fit, SEXP values, SEXP given) {
   ca_table table = {.weights = r.panel.weights};
   table.values = r_matrix(values, "values", &table.rows, &table.columns);
   r_require(table.rows == rows && table.columns > 1 && table.columns <= CA_MAX_COLUMNS, "values");
-  const int *codes = r_ints(given, "given", table.columns, 0, CA_GIVEN_COUNT - 1);
-  ca_given *kinds = CA_NEW(&host, ca_given, table.columns);
-  for (int column = 0; column < table.columns; column++) {
-    kinds[column] = (ca_given)codes[column];
+  const ca_given *kinds = r_read_given(&host, given, table.columns);
+  for (int column = 0; column < table.columns; column++)
     if (kinds[column] >= CA_GIVEN_ORDERED)
       r_check_codes(&table, column, CA_MAX_LEVELS);
-  }
   const ca_linear_fit linear = {
       read_errors(r_field(fit, "law")),
       r_doubles(r_field(fit, "precision"), "precision", (R_xlen_t)r.varying * r.varying),
