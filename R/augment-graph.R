@@ -52,10 +52,12 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
                           rules = NULL, counts = NULL, certain = FALSE, controls = NULL) {
   call <- environment()
   request <- undrawn_request(data)
-  key <- list(
-    without_environments(graph), method, lambda, weights, types, na_action, rules, counts, certain,
-    controls
-  )
+  key <- if (!is.null(request)) {
+    list(
+      without_environments(graph), method, lambda, weights, types, na_action, rules, counts,
+      certain, controls
+    )
+  }
   undrawn <- recall_graph_job(request, key)
   if (!is.null(undrawn)) {
     return(undrawn)
