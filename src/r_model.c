@@ -3,6 +3,7 @@
 
 #include "core/model/complete.h"
 #include "core/model/diffuseness.h"
+#include "core/model/fit.h"
 #include "core/model/strength.h"
 #include "r_nodes.h"
 #include "r_progress.h"

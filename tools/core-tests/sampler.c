@@ -5,6 +5,7 @@
 #include "../../src/core/model/calibrate.h"
 #include "../../src/core/model/complete.h"
 #include "../../src/core/model/diffuseness.h"
+#include "../../src/core/model/fit.h"
 #include "../../src/core/model/restore.h"
 #include "../../src/core/model/strength.h"
 #include "../../src/core/numeric/simd.h"

@@ -1,4 +1,4 @@
-#include "model.h"
+#include "fit.h"
 
 #include "../base/rng.h"
 #include "../base/weights.h"

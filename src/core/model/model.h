@@ -26,21 +26,6 @@ static inline ca_pillow ca_inputs_of(const ca_model *model, int column) {
   return rule ? (ca_pillow){rule->source_count, rule->sources} : model->nodes[column].pillow;
 }
 
-typedef struct {
-  /* By column: its kind, how many of its pillow's last members may have no effect, and its skip. */
-  const ca_given *given;
-  const int *doubtful;
-  const ca_skip *skips;
-  /* If the table holds completions or fillers, the observed cells alone, and otherwise NULL. They
-   * describe the columns, and say what the rows are worth. */
-  const ca_table *observed;
-} ca_fit_request;
-
-/* Fits the marginals and nodes of a model whose `rules` are set. It draws no random number. Returns
- * the first column that has no complete row with its pillow or whose pillow is too wide, or -1. */
-int ca_fit_model(const ca_host *host, const ca_factorisation *problem,
-                 const ca_fit_request *request, ca_model *model);
-
 /* Writes `size` rows, one array for each column. A row that breaks a rule, or whose derived value
  * is impossible, is drawn again. Returns a column at which too few rows succeed, or -1. */
 int ca_simulate(const ca_host *host, const ca_model *model, int size, uint64_t seed,
