@@ -28,8 +28,8 @@ bench_option <- function(name, default = NULL) {
   if (length(given)) substring(given[[1]], nchar(prefix) + 1L) else default
 }
 
-package_data <- function(name, package) {
+package_data <- function(name, package, set = name) {
   home <- new.env()
-  utils::data(list = name, package = package, envir = home)
+  utils::data(list = set, package = package, envir = home)
   home[[name]]
 }
