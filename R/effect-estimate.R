@@ -50,6 +50,7 @@
 #' @param cluster A vector with the cluster of each row of the data that the model was learned from,
 #'   a string that names one of the model's columns, or `NULL`. Clusters are resampled whole.
 #' @param level A number between 0 and 1: the confidence level.
+#' @param ... Must be empty.
 #' @return A data frame of class `causal_effect`, with the total effect first. Its columns are
 #'   `effect`, `contrast`, `group` (with `by`), `estimate`, `std.error`, `conf.low`, `conf.high` and
 #'   `p.value`. See [tidy.causal_effect()] for tables and figures.
@@ -60,8 +61,21 @@
 #' model <- learn_causal_model(gss[1:200, ], gss_graph)
 #' estimate_effect(model, "educ", "income", times = 200)
 #' estimate_effect(model, "educ", "income", times = 200, from = 12, to = 16, mediator = "occ")
-estimate_effect <- function(model, treatment, outcome, times = 1000, from = NULL, to = NULL,
-                            by = NULL, mediator = NULL, cluster = NULL, level = 0.95) {
+estimate_effect <- function(model, treatment, outcome, ...) {
+  UseMethod("estimate_effect")
+}
+
+#' @export
+estimate_effect.default <- function(model, treatment, outcome, ...) {
+  abort_argument(model, "a model from `learn_causal_model()`", "model", environment())
+}
+
+#' @rdname estimate_effect
+#' @export
+estimate_effect.causal_model <- function(model, treatment, outcome, times = 1000, from = NULL,
+                                         to = NULL, by = NULL, mediator = NULL, cluster = NULL,
+                                         level = 0.95, ...) {
+  rlang::check_dots_empty()
   call <- environment()
   model <- validate_model(model, "model")
   check_roles(model, treatment, outcome, by, mediator, call)

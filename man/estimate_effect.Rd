@@ -2,9 +2,12 @@
 % Please edit documentation in R/effect-estimate.R
 \name{estimate_effect}
 \alias{estimate_effect}
+\alias{estimate_effect.causal_model}
 \title{Estimate a causal effect}
 \usage{
-estimate_effect(
+estimate_effect(model, treatment, outcome, ...)
+
+\method{estimate_effect}{causal_model}(
   model,
   treatment,
   outcome,
@@ -14,7 +17,8 @@ estimate_effect(
   by = NULL,
   mediator = NULL,
   cluster = NULL,
-  level = 0.95
+  level = 0.95,
+  ...
 )
 }
 \arguments{
@@ -22,6 +26,8 @@ estimate_effect(
 
 \item{treatment, outcome}{Strings that name columns. The outcome must be numeric, a count or
 binary.}
+
+\item{...}{Must be empty.}
 
 \item{times}{A whole number of bootstrap replicates, or 0 for the estimates alone.}
 
