@@ -25,6 +25,15 @@ draft_from_indices <- function(nodes, count, ...) {
   draft
 }
 
+# Tells the user how the input was read, and keeps that with the graph. `note` may be NULL.
+announce <- function(draft, note) {
+  if (length(note)) {
+    rlang::inform(note, class = "causalaug_graph_choice")
+    draft$note <- c(draft$note, note)
+  }
+  draft
+}
+
 keep_edges <- function(draft, which) {
   for (field in c("from", "to", "kind", "unknown", "chosen")) {
     draft[[field]] <- draft[[field]][which]

@@ -23,7 +23,7 @@ read_edge_list <- function(x, call) {
     cli::cli_abort("An edge list's columns must be plain vectors of one length.", call = call)
   }
   ends <- .Call(C_graph_labels, cells[[1]], cells[[2]])
-  if (!ends$plain) ends <- clean_labels(ends, call)
+  if (!ends$plain) ends <- clean_labels(ends, call) else mention_twins(ends$labels)
   kind <- if (length(cells) == 3L) read_arrows(cells[[3]], call) else flagged_kinds(x) %||% 1L
   draft <- with_arrows(new_draft(ends$labels, ends$from, ends$to, kind))
   if (anyNA(draft$from) || anyNA(draft$to)) {
@@ -43,12 +43,24 @@ clean_labels <- function(ends, call) {
   list(labels = labels, from = moved[ends$from], to = moved[ends$to])
 }
 
-# Case and punctuation may tell two variables apart, but a difference that cannot be seen does not.
+# A difference that cannot be seen does not tell two variables apart.
 check_one_form <- function(nodes, call) {
   nodes <- enc2utf8(nodes)
   twins <- if (!all(is_ascii(nodes))) find_twins(nodes, unicode_keys(nodes))
   if (length(twins)) {
     cli::cli_abort("The nodes {twins} differ only in Unicode form; spell them alike.", call = call)
+  }
+  mention_twins(nodes)
+}
+
+# Case and punctuation may, but in a graph small enough to be typed they are more often a slip.
+mention_twins <- function(nodes) {
+  twins <- if (length(nodes) <= limits$columns) find_twins(nodes)
+  if (length(twins)) {
+    cli::cli_inform(
+      "{twins} differ only in letter case, spaces or punctuation, and were read as two nodes.",
+      class = "causalaug_graph_choice"
+    )
   }
 }
 

@@ -25,7 +25,10 @@ read_gml <- function(text, call) {
     list(count = length(index), columns = columns, abort = abort)
   }
   check_gml_keys(pairs, graph, tokens)
-  nodes <- gml_nodes(members("node", c("id", "label", "name", latent_keys)))
+  # To igraph a label is only a caption. To NetworkX and DoWhy it is the name.
+  by_igraph <- any(pairs$key == "creator" & grepl("^igraph", pairs$value))
+  naming <- if (by_igraph) c("name", "label") else c("label", "name")
+  nodes <- gml_nodes(members("node", c("id", naming, latent_keys)), naming)
   edges <- members("edge", c("source", "target", arrow_keys))
   if (edges$count && !"1" %in% pairs$value[pairs$owner == graph & pairs$key == "directed"]) {
     abort_skeleton("GML without `directed 1`", call, "Add it if each source causes its target.")
@@ -97,11 +100,12 @@ check_gml_keys <- function(pairs, graph, tokens) {
   }
 }
 
-gml_nodes <- function(nodes) {
+# A node is named by the first of the keys `naming` that it has, or else by its id.
+gml_nodes <- function(nodes, naming) {
   id <- nodes$columns[["id"]] %||% rep(NA_character_, nodes$count)
   if (anyNA(id)) nodes$abort(which.max(is.na(id)), "a node has no id")
   name <- id
-  for (label in nodes$columns[intersect(c("label", "name"), names(nodes$columns))]) {
+  for (label in nodes$columns[intersect(rev(naming), names(nodes$columns))]) {
     name[!label %in% c(NA, "")] <- label[!label %in% c(NA, "")]
   }
   twin <- max(anyDuplicated(id), anyDuplicated(name))

@@ -24,29 +24,24 @@ read_lavaan_syntax <- function(text, call) {
   }
   # Block headings, such as `group: 1`, leave all groups' paths in the graph.
   heading <- grepl("^(?i)(group|level|block|class)\\h*:\\h*[\\w.]+$", statements$text, perl = TRUE)
-  pattern <- "^((?:`[^`]*+`|\"[^\"]*+\"|[^`\"])*?)(=~|<~|~[*]~|~~|~|:=|==|<|>|[|])(.*)$"
+  pattern <- "^((?:`[^`]*+`|\"[^\"]*+\"|[^`\"])*?)(=~|<~|[|]~|~[*]~|~~|~|:=|==|<|>|[|])(.*)$"
   lacking <- which(!heading & !grepl(pattern, statements$text, perl = TRUE))
   if (length(lacking)) abort(lacking[[1]], "expected an operator such as `~`")
   part <- function(i) trim_spaces(sub(pattern, paste0("\\", i), statements$text, perl = TRUE))
   sides <- list(lhs = part(1L), op = replace(part(2L), heading, ":"), rhs = part(3L))
-  report <- progress_reporter("Reading the graph")
-  rows <- lapply(which(!sides$op %in% c(":", lavaan_constraints)), function(i) {
-    report(i / length(sides$op))
-    lavaan_rows(sides$lhs[[i]], sides$op[[i]], sides$rhs[[i]], function(...) abort(i, ...), call)
-  })
-  gather <- function(name) unlist(lapply(rows, `[[`, name))
-  check_constraints(sides, gather("modifiers"), abort)
-  if (!length(gather("op"))) abort(1L, "the model has no paths")
-  paths <- list2DF(lapply(rlang::set_names(c("lhs", "op", "rhs", "zero")), gather))
-  zero_labels <- sides$lhs[sides$op == "==" & sides$rhs == "0"]
-  labels <- gsub("[\\h*\"']", "", gather("modifiers"), perl = TRUE)
-  paths$zero <- paths$zero | labels %in% zero_labels
+  paths <- lavaan_rows(sides, abort, call)
+  constrained <- check_constraints(sides, paths$modifiers, abort)
+  if (!nrow(paths)) abort(1L, "the model has no paths")
+  label <- gsub("[\\h*\"']", "", paths$modifiers, perl = TRUE)
+  paths$zero <- paths$zero | label %in% sides$lhs[sides$op == "==" & sides$rhs == "0"]
   paths$added <- FALSE
-  draft <- lavaan_draft(paths[paths$op %in% lavaan_paths, ])
+  draft <- lavaan_draft(paths)
   if (lacks_covariances(draft)) {
-    draft$note <- "Has only the typed covariances; a fitted model has those that sem() adds too."
+    draft$note <- c(
+      draft$note, "Has only the typed covariances; a fitted model has those that sem() adds too."
+    )
   }
-  draft
+  check_labels(draft, paths, constrained, abort)
 }
 
 # A statement goes on to the next line after, or before, an operator.
@@ -63,53 +58,82 @@ lavaan_statements <- function(text) {
   list(text = joined, line = line[starts])
 }
 
-lavaan_rows <- function(lhs, op, rhs, abort, call) {
-  left <- lavaan_terms(lhs, abort)
-  right <- lavaan_terms(rhs, abort)
-  if (any(left$constant) || any(right$constant) && !op %in% c("~", "=~")) {
-    abort("a number stands where a variable should")
-  }
-  check_graph_size(1L, as.double(length(left$name)) * length(right$name), call)
-  lhs <- rep(left$name, each = length(right$name))
-  right <- lapply(right, rep, length(left$name))
-  list(
-    lhs = lhs, op = rep(op, length(lhs)), rhs = ifelse(right$constant, lhs, right$name),
-    zero = right$constant | right$zero, modifiers = right$modifiers
-  )
+# A row for each pair of a term on the left and one on the right, with the statement it is `at`.
+lavaan_rows <- function(sides, abort, call) {
+  at <- which(!sides$op %in% c(":", lavaan_constraints))
+  left <- lavaan_terms(sides$lhs[at], at, abort)
+  right <- lavaan_terms(sides$rhs[at], at, abort)
+  has_intercept <- sides$op[right$at] %in% c("~", "=~", "|~")
+  numbers <- c(left$at[left$constant], right$at[right$constant & !has_intercept])
+  if (length(numbers)) abort(min(numbers), "a number stands where a variable should")
+  partners <- tabulate(right$at, length(sides$op))[left$at]
+  check_graph_size(1L, sum(as.double(partners)), call)
+  lhs <- rep(left$name, partners)
+  right <- lapply(right, `[`, sequence(partners, match(left$at, right$at)))
+  list2DF(list(
+    lhs = lhs, op = sides$op[right$at], rhs = ifelse(right$constant, lhs, right$name),
+    zero = right$constant | right$zero, modifiers = right$modifiers, at = right$at
+  ))
 }
 
-lavaan_terms <- function(side, abort) {
+# The terms of one side of all the statements `at`, in their order.
+lavaan_terms <- function(sides, at, abort) {
   # A label or a name in backticks may hold a plus sign.
-  pieces <- c(term = "(?:`[^`]*+`|\"[^\"]*+\"|[^+])*+[+]")
-  terms <- utils::head(tokenize(paste0(sub("^[+]", "", side), "+"), pieces, NULL)$text, -1L)
-  terms <- trim_spaces(sub("[+]$", "", terms))
-  wrong <- terms[!grepl(lavaan_patterns$term, terms, perl = TRUE)]
-  if (length(wrong)) {
+  pieces <- c(skip = "\\n", term = "(?:`[^`\\n]*+`|\"[^\"\\n]*+\"|[^+\\n])*+[+]")
+  tokens <- tokenize(paste(sprintf("%s+", sub("^[+]", "", sides)), collapse = "\n"), pieces, NULL)
+  at <- at[utils::head(tokens$line, -1L)]
+  terms <- trim_spaces(sub("[+]$", "", utils::head(tokens$text, -1L), perl = TRUE))
+  wrong <- match(FALSE, grepl(lavaan_patterns$term, terms, perl = TRUE))
+  if (!is.na(wrong)) {
+    term <- terms[[wrong]]
     abort(
-      if (nzchar(wrong[[1]])) sprintf("`%s` is not a term", wrong[[1]]) else "a term is missing",
+      at[[wrong]], if (nzchar(term)) sprintf("`%s` is not a term", term) else "a term is missing",
       "Put a name with spaces or punctuation in backticks. A modifier is a number or a label."
     )
   }
   group <- function(i) sub(lavaan_patterns$term, paste0("\\", i), terms, perl = TRUE)
-  name <- gsub("`|\\h*(:)\\h*", "\\1", group(2L), perl = TRUE)
-  zero <- grepl(lavaan_patterns$zero, group(1L), perl = TRUE)
-  # lavaan merges the modifiers of a repeated variable.
-  list(
-    name = name, constant = group(2L) %in% c("0", "1"), zero = name %in% name[zero],
-    modifiers = group(1L)
-  )
+  modifiers <- group(1L)
+  written <- group(2L)
+  name <- gsub("`|\\h*(:)\\h*", "\\1", written, perl = TRUE)
+  # lavaan merges the modifiers of a variable that a statement repeats.
+  key <- as.double(at) * length(name) + match(name, name)
+  zero <- key %in% key[grepl(lavaan_patterns$zero, modifiers, perl = TRUE)]
+  constant <- written %in% c("0", "1")
+  list(name = name, constant = constant, zero = zero, modifiers = modifiers, at = at)
+}
+
+# To lavaan `x*z` is the path from z, labelled x. Whoever means R's interaction would lose x, so a
+# label must be of use as one: in a constraint, or shared by two paths.
+check_labels <- function(draft, paths, constrained, abort) {
+  pattern <- sprintf("^(%s)\\h*[*]\\h*$", lavaan_patterns$name)
+  labelled <- which(grepl(pattern, paths$modifiers, perl = TRUE))
+  label <- gsub("`", "", sub(pattern, "\\1", paths$modifiers[labelled], perl = TRUE), fixed = TRUE)
+  free <- !label %in% c(constrained, "NA")
+  clash <- match(TRUE, free & label %in% draft$nodes)
+  if (!is.na(clash)) {
+    path <- paths[labelled[[clash]], ]
+    abort(
+      path$at, sprintf("`%s` is a variable, but before `*` lavaan reads a label", label[[clash]]),
+      sprintf("Write `%s + %s` if both are causes, or rename the label.", label[[clash]], path$rhs)
+    )
+  }
+  idle <- label[free & !label %in% label[duplicated(label)]]
+  announce(draft, if (length(idle)) {
+    sprintf("As in lavaan, a name before `*` is a label and no node: %s.", format_some(idle))
+  })
 }
 
 # A constraint is about labels. One about anything else, such as `a -> b`, is a mistake.
+# Returns the labels that they use.
 check_constraints <- function(sides, modifiers, abort) {
   names_in <- function(x) {
     pattern <- paste0("(?<![\\w.])(?![.][0-9])", lavaan_patterns$name, "(?!\\h*[(])")
-    unlist(regmatches(x, gregexpr(pattern, x, perl = TRUE)))
+    regmatches(x, gregexpr(pattern, x, perl = TRUE))
   }
-  labels <- c(names_in(as.character(modifiers)), sides$lhs[sides$op == ":="], "pi")
+  labels <- c(unlist(names_in(unique(modifiers))), sides$lhs[sides$op == ":="], "pi")
   at <- which(sides$op %in% lavaan_constraints)
   written <- paste0(sides$lhs, sides$op, sides$rhs)[at]
-  used <- lapply(written, names_in)
+  used <- names_in(written)
   unknown <- !unlist(used) %in% labels & !grepl("^[.]p[0-9]+[.]$", unlist(used))
   wrong <- c(at[grepl("~|->", written)], rep(at, lengths(used))[unknown])
   if (length(wrong)) {
@@ -118,6 +142,7 @@ check_constraints <- function(sides, modifiers, abort) {
       "In lavaan's syntax, `a -> b` is `b ~ a`."
     )
   }
+  unlist(used)
 }
 
 # Whether some pair of variables without causes has no covariance, which sem() would add.

@@ -18,7 +18,7 @@ read_lavaan_table <- function(table, call) {
   rows <- list2DF(rows)
   is_path <- rows$op %in% lavaan_paths
   blank <- rows$lhs %in% c(NA, "") | rows$rhs %in% c(NA, "")
-  others <- c(lavaan_constraints, "~1", "~*~", "|", "%", ":", "r2")
+  others <- c(lavaan_constraints, "~1", "~*~", "|", "|~", "%", ":", "r2")
   wrong <- match(TRUE, ifelse(is_path, blank, !rows$op %in% others))
   if (!is.na(wrong)) {
     cli::cli_abort(
@@ -29,7 +29,7 @@ read_lavaan_table <- function(table, call) {
   zero_labels <- rows$lhs[rows$op == "==" & rows$rhs %in% "0"]
   rows$zero <- fixed_at_zero(table) | (table[["label"]] %||% NA) %in% zero_labels
   rows$added <- rep_len((table[["user"]] %||% 1L) %in% 0L, nrow(rows))
-  lavaan_draft(rows[is_path, ])
+  lavaan_draft(rows)
 }
 
 # Covariances among exogenous variables are fixed too, but at the sample's values.
@@ -42,7 +42,8 @@ fixed_at_zero <- function(table) {
   }
 }
 
-lavaan_draft <- function(paths) {
+lavaan_draft <- function(rows) {
+  paths <- rows[rows$op %in% lavaan_paths, ]
   latent <- unique(paths$lhs[paths$op %in% c("=~", "<~")])
   # `f =~ 0` declares a factor without indicators, which lavaan writes as its own.
   paths$zero <- paths$zero | paths$op == "=~" & paths$lhs == paths$rhs
@@ -55,7 +56,14 @@ lavaan_draft <- function(paths) {
   if (length(added)) {
     draft$note <- sprintf("lavaan added %s.", format_some(unique(format_edges(draft, added))))
   }
-  draft
+  # An instrument is no path. As a node without edges, it would be said to be independent of all.
+  instruments <- unique(rows$rhs[rows$op == "|~" & rows$rhs != rows$lhs])
+  announce(draft, if (length(instruments)) {
+    sprintf(
+      "Instruments (`|~`) add no node or arrow: %s. Give their paths with `~`, and confounding %s",
+      format_some(instruments), "with `~~`."
+    )
+  })
 }
 
 # A path from the product `a:b` is a path from each of `a` and `b`.

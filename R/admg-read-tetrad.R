@@ -16,11 +16,9 @@ read_tetrad <- function(text, call) {
     edges$from, edges$to, edges$arrow, nodes, call,
     latent = nodes[nodes != listed]
   )
-  if ("ambiguous" %in% section) {
-    draft$note <- "The search's ambiguous triples were not taken for colliders."
-    rlang::inform(draft$note, class = "causalaug_graph_choice")
-  }
-  draft
+  announce(draft, if ("ambiguous" %in% section) {
+    "The search's ambiguous triples were not taken for colliders."
+  })
 }
 
 # The section that each line belongs to, or "" for a heading or a blank.

@@ -28,6 +28,8 @@ text_reader <- function(text) {
   bare <- gsub(enclosed, " ", text, perl = TRUE, useBytes = TRUE)
   if (has("(?m)^\\h*+Graph (Nodes|Edges):|\\A\\s*+1[.] ")) {
     read_tetrad
+  } else if (has(knowledge_opening, sub("^(\\s*+//.*+)++", "", text, perl = TRUE))) {
+    read_knowledge
   } else if (has("^\\s*+((Creator|Version)[\\s0-9.]++)*+graph\\s*+\\[", bare)) {
     read_gml
   } else if (has("^\\s*+\\[")) {

@@ -1,4 +1,4 @@
-# Chooses a reader, and reads formulas.
+# Chooses a reader.
 
 read_graph <- function(x, call, orientation = NULL) {
   if (is.data.frame(x) && !is.null(orientation)) x <- as.matrix(x)
@@ -62,65 +62,4 @@ list_reader <- function(x) {
 
 read_admg <- function(x, call) {
   c(unclass(check_admg(x, call)), pag = FALSE)
-}
-
-read_formulas <- function(x, call) {
-  if (!is.list(x)) x <- list(x)
-  report <- progress_reporter("Reading the graph")
-  parts <- lapply(seq_along(x), function(i) {
-    report(i / length(x))
-    read_formula(x[[i]], call)
-  })
-  gather <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
-  draft <- draft_from_names(gather("from"), gather("to"), gather("kind"), gather("nodes"))
-  draft$dots <- gather("dots")
-  draft
-}
-
-read_formula <- function(formula, call) {
-  nodes <- all.vars(formula)
-  right <- formula[[length(formula)]]
-  # R parses `a ~~ b` as `a ~ (~b)`.
-  bidirected <- is.call(right) && identical(right[[1]], quote(`~`))
-  has_dot <- "." %in% nodes
-  is_plain_sum <- length(formula) == 3L && !"." %in% all.vars(formula[[2L]]) &&
-    all(setdiff(all.names(right), nodes) == "+")
-  if (has_dot && !is_plain_sum || sum(all.names(formula) == "~") > 1L + bidirected) {
-    cli::cli_abort(c(
-      "Can't read {.code {gsub('~ ~', '~~ ', deparse1(formula))}} as edges.",
-      i = "Write {.code y ~ x + z}, {.code y ~ .} or {.code a ~~ b}."
-    ), call = call)
-  }
-  left <- if (length(formula) == 3L) all.vars(formula[[2]]) else character()
-  right <- setdiff(formula_variables(if (bidirected) right[[2]] else right, call), ".")
-  pairs <- list(rep(right, length(left)), rep(left, each = length(right)))
-  list(
-    from = pairs[[1L + bidirected]], to = pairs[[2L - bidirected]],
-    kind = rep(1L + bidirected, length(pairs[[1]])), nodes = setdiff(c(right, nodes), "."),
-    dots = if (has_dot) left
-  )
-}
-
-# The variables of a sum, without the terms that are subtracted or, as in lavaan, times zero.
-formula_variables <- function(sum, call) {
-  if (!any(c("-", "*") %in% all.names(sum))) {
-    return(all.vars(sum))
-  }
-  kept <- removed <- list()
-  while (rlang::is_call(sum, c("+", "-"), n = 2L)) {
-    if (rlang::is_call(sum, "+")) kept <- c(sum[[3]], kept) else removed <- c(sum[[3]], removed)
-    sum <- sum[[2]]
-  }
-  stray <- setdiff(unlist(lapply(removed, all.vars)), unlist(lapply(c(sum, kept), all.vars)))
-  if (length(stray)) {
-    cli::cli_abort(c(
-      "A formula subtracts {.val {stray}}, which it does not add.",
-      i = "Put a name with a hyphen in backticks."
-    ), call = call)
-  }
-  is_edge <- function(term) {
-    !(rlang::is_call(term, "*") && identical(term[[2]], 0)) &&
-      !any(vapply(removed, identical, NA, term))
-  }
-  as.character(unique(unlist(lapply(Filter(is_edge, c(sum, kept)), all.vars))))
 }

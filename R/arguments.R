@@ -57,15 +57,30 @@ format_count <- function(x) {
   format(x, big.mark = ",", scientific = FALSE, trim = TRUE)
 }
 
-# One bullet for each name that is absent from `available`, with its nearest spelling.
+# One bullet for each name in `absent` that is nearly one of those `available`: a slip in at most a
+# third of its letters, or one name being the start of the other.
 suggest_names <- function(absent, available) {
-  absent <- utils::head(absent, 5L)
-  if (!length(available)) {
-    return(character())
-  }
-  nearest <- available[apply(utils::adist(absent, available, ignore.case = TRUE), 1L, which.min)]
-  bullets <- sprintf("The nearest name to `%s` is `%s`.", absent, nearest)
-  rlang::set_names(escape_braces(bullets), "i")
+  absent <- utils::head(absent[validEnc(absent)], 5L)
+  available <- available[validEnc(available) & !is.na(available)]
+  nearest <- vapply(absent, nearest_name, "", available)
+  bullets <- sprintf("The nearest name to `%s` is `%s`.", absent, nearest)[!is.na(nearest)]
+  rlang::set_names(escape_braces(bullets), rep("i", length(bullets)))
+}
+
+nearest_name <- function(name, available) {
+  plain <- function(x) tolower(gsub("[\\s._-]", "", x, perl = TRUE))
+  name <- plain(name)
+  others <- plain(available)
+  distance <- drop(utils::adist(name, others))
+  # Two letters that changed places are one slip.
+  letters_of <- function(x) vapply(strsplit(x, ""), function(x) toString(sort(x)), "")
+  swapped <- which(distance == 2)
+  distance[swapped[letters_of(others[swapped]) == letters_of(name)]] <- 1
+  longer <- pmax(nchar(name), nchar(others))
+  starts <- (startsWith(others, name) | startsWith(name, others)) &
+    (distance == 1 | longer - distance >= 3)
+  near <- which(distance <= longer / 3 | starts)
+  available[near[which.min(distance[near])]][1L]
 }
 
 # Users' names stay text when a message passes through cli.

@@ -113,7 +113,8 @@ test_that("model syntax is read as lavaan reads it, and so are lavaan's tables",
       statement("a", "~~", "b"), statement("z", "~", c("f", "1")), "# the end", ""
     )
     table <- lavaan::lavaanify(paste(model, collapse = "\n"))
-    expect_identical(edge_set(as_admg(model)), edge_set(as_admg(table[table$user == 1, ])))
+    typed <- suppressMessages(as_admg(model))
+    expect_identical(edge_set(typed), edge_set(as_admg(table[table$user == 1, ])))
   }
   expect_edges(as_admg(lavaan::lavaanify("y ~ x")), "x -> y")
   groups <- lavaan::lavaanify("y ~ c(a, b)*x + c(0, 0)*z", ngroups = 2)

@@ -30,7 +30,10 @@ test_that("two spellings of a node are refused, or shown where both may be meant
   expect_error(as_admg(path("\u00e9duc", "e\u0301duc")), "Unicode form")
   expect_error(as_admg(path("educ", "\uff45duc")), "Unicode form")
   expect_error(as_admg("a -> \u00e9duc; e\u0301duc -> b"), "Unicode form")
-  expect_output(print(as_admg(path("educ", "Educ"))), 'two nodes: "educ", "Educ"')
+  for (graph in list(path("educ", "Educ"), path("educ ", "Educ"), "a -> educ; Educ -> b")) {
+    expect_message(graph <- as_admg(graph), "letter case")
+    expect_output(print(graph), 'two nodes: "[eE]duc", "[eE]duc"')
+  }
 })
 
 test_that("unclear edge lists are refused with the cause", {
@@ -48,7 +51,7 @@ test_that("unclear edge lists are refused with the cause", {
 
 test_that("formulas list parents and covariances", {
   expect_edges(as_admg(list(y ~ x + z, x ~ ~z + w)), "x -> y", "z -> y", "x <-> z", "x <-> w")
-  expect_edges(as_admg(a + b ~ log(x) * z), "x -> a", "z -> a", "x -> b", "z -> b")
+  expect_edges(as_admg(a + b ~ x * z), "x -> a", "z -> a", "x -> b", "z -> b")
   graph <- as_admg(y ~ x + 0 * z + w - w - 1)
   expect_edges(graph, "x -> y")
   expect_setequal(admg_nodes(graph), c("x", "y", "z", "w"))
@@ -56,6 +59,31 @@ test_that("formulas list parents and covariances", {
   expect_error(as_admg(. ~ x), "Can.t read")
   expect_error(as_admg(y ~ x ~ z), "Can't read")
   expect_error(as_admg(a ~ ~.), "Can't read `a ~~ .`", fixed = TRUE)
+})
+
+test_that("a formula that loses a transformation or a node says so", {
+  for (term in c("log(x)", "I(x^2)", "x^2", "0.5 * x", "lag(x, 1)", "1 | x", "x:factor(x)")) {
+    expect_message(graph <- as_admg(reformulate(term, "y")), term, fixed = TRUE)
+    expect_edges(graph, "x -> y")
+    expect_match(graph$note, term, fixed = TRUE)
+  }
+  expect_message(as_admg(log(y) ~ x), "log(y)", fixed = TRUE)
+  expect_message(as_admg(after - before ~ x), "after - before")
+  expect_silent(as_admg(list(y ~ x * z + (a + b):x + 0 * w - 1, w ~ 1, a ~ ~b)))
+  for (formula in c(y ~ x + "z", "y" ~ x, y ~ x + 2019, 1 ~ x, y ~ data$x, y ~ get("x"))) {
+    expect_error(as_admg(formula), "bare name")
+  }
+  expect_error(as_admg(y ~ -x), "subtracts")
+})
+
+test_that("a hint names a nearest name only when it is near", {
+  names <- c("a", "educ", "father_occ", "income", "home.value")
+  near <- c(edcu = "educ", INCOME = "income", fatherocc = "father_occ", inc = "income",
+    education = "educ", `home value` = "home.value", A = "a", a1 = "a"
+  )
+  expect_identical(vapply(names(near), nearest_name, "", names), near)
+  expect_length(suggest_names(c("id", "age", "b", "school", "outcome"), names[1:3]), 0L)
+  expect_length(suggest_names("id", character()), 0L)
 })
 
 test_that("a bare matrix needs its orientation", {

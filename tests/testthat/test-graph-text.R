@@ -158,6 +158,50 @@ test_that("Tetrad's text is read with its extras", {
   expect_refused(c(full, full), "second graph")
 })
 
+test_that("a GML node has the name that the file's own tool gives it", {
+  gml <- 'graph [ directed 1 node [ id 0 label "a" name "Age" ] node [ id 1 name "b" ]
+    node [ id 2 ] edge [ source 0 target 1 ] ]'
+  expect_identical(admg_nodes(gml), c("a", "b", "2"))
+  expect_identical(admg_nodes(c('Creator "igraph version 1.3"', gml)), c("Age", "b", "2"))
+})
+
+test_that("Tetrad's knowledge gives tiers, and forbidden and required arrows", {
+  tiers <- list(c("age", "sex"), c("educ", "iq"), "income")
+  knowledge <- function(...) as_admg(c("// saved", "/knowledge", "addtemporal", "", ...))
+  expect_same <- function(graph, ...) {
+    flagged <- function(x) sort(do.call(paste, as.data.frame(x)))
+    expect_identical(flagged(graph), flagged(as_admg(...)))
+  }
+  lines <- c("1  age sex", "2 educ\tiq ", "10 income", "11")
+  expect_identical(knowledge(lines, "forbiddirect", "", "requiredirect"), as_admg(tiers = tiers))
+  expect_identical(knowledge(lines[3:1])$tiers, tiers)
+  expect_same(
+    knowledge(lines, "forbiddirect", "sex iq", "iq educ", "requiredirect", "educ income"),
+    income ~ educ,
+    tiers = tiers, forbidden = list(iq ~ sex, educ ~ iq)
+  )
+  expect_same(
+    knowledge("0*- age sex", "1 educ iq", "2 income"),
+    tiers = tiers, forbidden = list(age ~ ~sex, income ~ age + sex)
+  )
+  expect_same(
+    knowledge(lines, "forbiddengroup", "age sex", "educ iq", "requiredgroup", "age", "educ income"),
+    educ + income ~ age,
+    tiers = tiers, forbidden = list(iq ~ age + sex, educ ~ sex)
+  )
+  commas <- as_admg(c("/knowledge comma", "addtemporal", '0 home value, "a,b"', "1 y"))
+  expect_identical(commas$tiers, list(c("home value", "a,b"), "y"))
+  untiered <- as.data.frame(as_admg("/knowledge\nforbiddirect\na b\nrequiredirect\na c"))
+  expect_setequal(do.call(paste, untiered), c("a c -> FALSE", "b a -> TRUE", "b c -> TRUE"))
+  expect_error(knowledge("age sex"), "line 5.*tier's number")
+  expect_error(knowledge("1 x*"), "wildcard")
+  expect_error(knowledge("1 a", "2 a"), "twice")
+  expect_error(knowledge(lines, "forbiddirect", "age"), "two names")
+  expect_error(knowledge(lines, "requiredgroup", "age"), "no line of effects")
+  expect_error(knowledge(lines, "requiredirect", "income age"), "later tier")
+  expect_error(knowledge(), "no nodes")
+})
+
 test_that("causal-learn's matrices are read", {
   marks <- function(start, end) matrix(c(0, end, start, 0), 2)
   for (orientation in c("pag", "causal-learn")) {
@@ -181,13 +225,33 @@ test_that("causal-learn's matrices are read", {
 test_that("lavaan's modifiers are read, and never run", {
   groups <- "y ~ c(a, b)*x + c(0, 0)*z + c(0, NA)*w + 0?v"
   expect_edges(as_admg(groups), "x -> y", "w -> y", "v -> y")
-  expect_edges(as_admg("y ~ 1 + a*x +\n b*z\n + start(0)*w; b == 0"), "x -> y", "w -> y")
+  expect_edges(read_quietly("y ~ 1 + a*x +\n b*z\n + start(0)*w; b == 0"), "x -> y", "w -> y")
   withr::local_envvar(CAUSALAUG_RAN = "no")
   for (modifier in c("%s", "c(%s)", "start(%s)")) {
     code <- sprintf(modifier, "Sys.setenv(CAUSALAUG_RAN = 1)")
     expect_refused(sprintf("y ~ %s*x", code), "not a term")
   }
   expect_identical(Sys.getenv("CAUSALAUG_RAN"), "no")
+})
+
+test_that("a lavaan label never swallows a variable in silence", {
+  expect_refused("x ~ c; y ~ x*z", "`x + z`")
+  expect_refused("y ~ x + x * z", "is a variable")
+  expect_message(as_admg("y ~ x*z"), "label and no node: x")
+  expect_silent(as_admg("m ~ a*x; y ~ b*m + NA*a + k*v + k*w; both := a*b"))
+})
+
+test_that("lavaan's instruments are neither paths nor nodes", {
+  table <- data.frame(lhs = "y", op = c("~", "|~"), rhs = c("x", "z"))
+  for (model in list("y ~ x\ny |~ z + 1", table)) {
+    expect_message(graph <- as_admg(model), "Instruments.*: z")
+    expect_identical(admg_nodes(graph), c("x", "y"))
+  }
+})
+
+test_that("a zero holds within its own lavaan statement", {
+  expect_edges(as_admg("a + b ~ x + 0*x + z; c ~ x"), "z -> a", "z -> b", "x -> c")
+  expect_refused(c("a ~ x", "", "b ~ x + + z"), "line 3")
 })
 
 # Writers that share no code with the readers.
@@ -243,7 +307,9 @@ test_that("random graphs with odd names survive every language, as text and as a
 test_that("fuzzed text gives a graph or a clear error", {
   withr::local_seed(3)
   noise <- c(strsplit('{}[]"\\;,:=-<>~*#/ \no01&|()`+', "")[[1]], "", "\u00e9", "\u2192", "node")
-  writers <- c(graph_writers, function(...) "[a][b|a][c|a:b]")
+  writers <- c(graph_writers, function(...) "[a][b|a][c|a:b]", function(...) {
+    "/knowledge\naddtemporal\n1* a b\n2 c\nforbiddirect\na c\nrequiredgroup\nb\nc"
+  })
   expect_graph_or_refusal(lapply(rep(writers, 30), function(write) {
     graph <- random_admg(3, 0.6)
     letters <- strsplit(paste(write(graph$nodes, as.data.frame(graph)), collapse = "\n"), "")[[1]]
