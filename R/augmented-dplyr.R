@@ -4,8 +4,6 @@
 # nolint start: object_name_linter.
 
 #' @rawNamespace S3method(dplyr::select, augmented, keep_rows)
-#' @rawNamespace S3method(dplyr::mutate, augmented, keep_rows)
-#' @rawNamespace S3method(dplyr::transmute, augmented, keep_rows)
 #' @rawNamespace S3method(dplyr::relocate, augmented, keep_rows)
 #' @rawNamespace S3method(dplyr::group_by, augmented, keep_rows)
 #' @rawNamespace S3method(dplyr::ungroup, augmented, keep_rows)
@@ -14,6 +12,22 @@ keep_rows <- function(...) {
   verb <- getExportedValue("dplyr", .Generic)
   run <- function(.data, ...) stick_weights(verb(unmark_rows(.data), ...), .data)
   run(...)
+}
+
+# across() and pick() see the weights only in a call that names them.
+#' @rawNamespace S3method(dplyr::mutate, augmented, compute_columns)
+#' @rawNamespace S3method(dplyr::transmute, augmented, compute_columns)
+compute_columns <- function(.data, ...) {
+  code <- lapply(rlang::enquos(..., .ignore_empty = "all"), rlang::quo_squash)
+  data <- unmark_rows(.data)
+  is_hidden <- carries_weight(data) && !any(grepl(".weight", deparse(code), fixed = TRUE))
+  if (is_hidden) data[[".weight"]] <- NULL
+  result <- stick_weights(getExportedValue("dplyr", .Generic)(data, ...), .data)
+  # The weights go back to their place.
+  if (is_hidden && identical(names(result)[seq_along(data)], names(data))) {
+    result <- result[union(names(.data), names(result))]
+  }
+  result
 }
 
 #' @rawNamespace S3method(dplyr::dplyr_col_modify, augmented)

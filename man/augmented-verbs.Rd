@@ -25,10 +25,18 @@
 \description{
 Without its weight a synthetic row would pass for an observation, so the column \code{.weight} sticks:
 selecting columns with \code{[}, \code{\link[=subset]{subset()}} or dplyr keeps it. Rows may be filtered and sorted, and
-columns added or changed. \code{as.data.frame()} gives a plain data frame, whose \code{.weight} is an
-ordinary column.
+columns added or changed.
 }
 \details{
+The weight is no variable. Arithmetic, \code{\link[=as.matrix]{as.matrix()}}, \code{\link[=rowMeans]{rowMeans()}}, \code{\link[=cor]{cor()}}, \code{\link[=scale]{scale()}} and
+\code{across()} in \code{mutate()} pass it by, and so does an assignment to several columns at once.
+\code{\link[=data.matrix]{data.matrix()}}, \code{\link[=Reduce]{Reduce()}} and a \code{.} in another function's formula would include it, and are
+refused. \code{\link[=lapply]{lapply()}} and \code{\link[=do.call]{do.call()}} see it as one more column.
+
+\code{as.data.frame()} gives a plain data frame, whose \code{.weight} is an ordinary column:
+\code{as.data.frame(rows)[columns]} drops it. Like a tibble, a merge or a file, such a copy no longer
+says which rows are real, so \code{\link[=fit_augmented]{fit_augmented()}} refuses to calibrate coefficients on it.
+
 Stata and SPSS allow no name that starts with a dot, so give \code{as.data.frame()} another name for
 the weights. Use them as \verb{[iweight = weight]} in Stata and with \verb{WEIGHT BY weight} in SPSS.
 }
