@@ -5,8 +5,8 @@
 #' itself for learners that need it.
 #'
 #' The result looks like a sample of `size` observations, and is not one. It remembers how many real
-#' rows it stands for, and [fit_augmented()] counts those. Standard errors and cross-validation that
-#' other software computes from it are too optimistic.
+#' rows it stands for, and [fit_augmented()] counts and calibrates those. Standard errors and
+#' cross-validation that other software computes from it are too optimistic.
 #'
 #' @param augmented A data frame with a `.weight` column.
 #' @param size A whole number: how many rows to return. The default is as many as `augmented` has.
@@ -24,8 +24,20 @@ resample_augmented <- function(augmented, size = nrow(augmented)) {
   size <- check_count(size)
   check_output_size(size, ncol(parts$data), call)
   rows <- take_rows(parts$data, systematic_sample(parts$weights, size))
-  attr(rows, "augmentation") <- list(each = min(parts$n / size, 1))
-  structure(rows, class = c("augmented", "data.frame"))
+  info <- list(each = min(parts$n / size, 1), calibration = find_calibration(augmented))
+  real <- real_part(augmented, parts$data)
+  if (!is.null(real)) info$set_aside <- list(rows = real, hashes = vapply(rows, rlang::hash, ""))
+  structure(rows, augmentation = info, class = c("augmented", "data.frame"))
+}
+
+# All the real rows in their order, for calibration; or NULL. `data` is `rows` without weights.
+real_part <- function(rows, data) {
+  info <- attr(rows, "augmentation", exact = TRUE)
+  if (is.null(info$set_aside)) {
+    if (!is.null(augmentation_info(rows)$calibration)) take_rows(data, which(!is_synthetic(rows)))
+  } else if (identical(vapply(data, rlang::hash, ""), info$set_aside$hashes[names(data)])) {
+    info$set_aside$rows
+  }
 }
 
 # The rows as a plain data frame and their weights (NULL when there are none), with both counts.

@@ -34,8 +34,8 @@ job_calibrator <- function(job, adapter, terms = NULL) {
 fit_calibrated <- function(adapter, job, args, terms = NULL) {
   real <- real_job(job) %||% cli::cli_abort(c(
     "Cannot tell which of these rows are real, so the coefficients cannot be calibrated.",
-    i = "Join or reshape the data before augmenting, and leave {.field .weight} as it is.",
-    i = "If you only predict, set {.code calibrate = FALSE}."
+    i = "Join, reshape or convert the data before augmenting, and leave {.field .weight} as it is.",
+    i = "If you only predict, or made the rows yourself, set {.code calibrate = FALSE}."
   ), call = job$call)
   real$weights <- job_calibrator(real, adapter, terms)()
   real$is_calibrated <- TRUE

@@ -7,7 +7,7 @@ new_job <- function(augmented, formula, call) {
   job$panel <- if (inherits(augmented, "pdata.frame")) names(attr(augmented, "index"))
   if (length(job$weights) == nrow(augmented)) job$real <- real_row_index(augmented)
   job$synthetic <- job$rows > job$n || anyNA(job$real)
-  job$calibration <- attr(augmented, "augmentation", exact = TRUE)$calibration
+  job$calibration <- find_calibration(augmented)
   job$is_transferred <- is_transferred(augmented)
   if (all(is.na(job$real))) job$set_aside <- rows_set_aside(augmented, job$formula)
   if (!job$synthetic && all(job$weights == 1)) job["weights"] <- list(NULL)
@@ -30,7 +30,7 @@ plain_job <- function(job, formula, call) {
 # Rows with `lambda = 1` keep the real ones aside. They serve while the formula's columns are
 # intact.
 rows_set_aside <- function(augmented, formula) {
-  aside <- augmentation_info(augmented)$set_aside
+  aside <- attr(augmented, "augmentation", exact = TRUE)$set_aside
   used <- intersect(all.vars(formula), setdiff(names(augmented), ".weight"))
   hashes <- vapply(.subset(augmented, used), rlang::hash, "")
   if (!is.null(aside) && identical(hashes, aside$hashes[used])) {
@@ -71,12 +71,7 @@ complete_weight <- function(job) {
 
 # One row for each set of rows that agree in the formula's variables.
 merge_job <- function(job) {
-  group <- rep(1, job$rows)
-  for (column in job_columns(job)) {
-    values <- bare_values(column)[seq_len(job$rows)]
-    key <- (group - 1) * job$rows + match(values, values)
-    group <- match(key, key)
-  }
+  group <- row_groups(job_columns(job), job$rows)
   list(
     data = take_rows(job$data, unique(group)),
     weights = c(rowsum(job_weights(job), group, reorder = FALSE))

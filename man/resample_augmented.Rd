@@ -21,8 +21,8 @@ itself for learners that need it.
 }
 \details{
 The result looks like a sample of \code{size} observations, and is not one. It remembers how many real
-rows it stands for, and \code{\link[=fit_augmented]{fit_augmented()}} counts those. Standard errors and cross-validation that
-other software computes from it are too optimistic.
+rows it stands for, and \code{\link[=fit_augmented]{fit_augmented()}} counts and calibrates those. Standard errors and
+cross-validation that other software computes from it are too optimistic.
 }
 \examples{
 rows <- augment_graph(gss[1:100, ], gss_graph)

@@ -73,13 +73,13 @@ test_that("code that expects exactly the columns that it asked for still works",
 test_that("a selection or a resample still counts the real rows, and lost weights are an error", {
   withr::local_seed(1)
   rows <- augment_graph(gss[1:50, ], gss_graph, size = 200)
-  count <- function(x) nobs(fit_augmented(x, lm, occ ~ educ))
+  count <- function(x, ...) nobs(fit_augmented(x, lm, occ ~ educ, ...))
   expect_equal(count(rows[c("occ", "educ")]), 50)
   drawn <- resample_augmented(rows, 400)
   for (x in list(drawn, drawn[c("occ", "educ")], as.data.frame(drawn), resample_augmented(drawn))) {
     expect_equal(count(x), 50)
   }
-  expect_equal(count(drawn[1:200, ]), 25)
+  expect_equal(count(drawn[1:200, ], calibrate = FALSE), 25)
   rows$.weight <- NULL
   expect_error(count(rows), "lost their")
 })
@@ -117,4 +117,17 @@ test_that("rows that were saved in the first format open whole", {
   expect_equal(sum(set_lambda(saved, 0.25)$.weight[1:20]), 15)
   expected <- coef(lm(occ ~ educ, saved, weights = .weight))
   expect_equal(coef(fit_augmented(saved[c("occ", "educ")], lm, occ ~ educ)), expected)
+})
+
+test_that("a fit to converted rows is the calibrated one, or is refused", {
+  withr::local_seed(1)
+  rows <- augment_graph(gss[1:50, ], gss_graph)
+  slopes <- function(x, ...) coef(fit_augmented(x, lm, income ~ father_educ + siblings, ...))
+  saved <- utils::read.csv(text = capture.output(utils::write.csv(rows)))
+  drawn <- resample_augmented(rows)
+  for (x in list(as.data.frame(rows), saved, saved[saved$educ > 9, ], drawn[1:200, ])) {
+    expect_error(slopes(x), "which of these rows are real")
+  }
+  expect_equal(slopes(saved, calibrate = FALSE), slopes(rows, calibrate = FALSE))
+  for (x in list(drawn, resample_augmented(drawn))) expect_equal(slopes(x), slopes(rows))
 })

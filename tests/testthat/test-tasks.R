@@ -22,7 +22,7 @@ test_that("two workers give the sequential result, with the session's objects an
       },
       statistic = function(rows) {
         if (rows$x[[1]] > 1) stop("too large")
-        fit <- causalaug::fit_augmented(rows, task_learner, y ~ factor(x > 0))
+        fit <- causalaug::fit_augmented(rows, task_learner, y ~ factor(x > 0), calibrate = FALSE)
         c(stats::coef(fit), stats::coef(task_model()), pid = Sys.getpid())
       }
     )
@@ -34,7 +34,9 @@ test_that("two workers give the sequential result, with the session's objects an
   run <- function() {
     withr::local_seed(1)
     expect_warning(boot <- boot_augmented(real, user$augment, user$statistic, 20), "too large")
-    cv <- cv_augmented(real, list(user$augment), list(lm, user$model), user$formula, folds = 3)
+    cv <- cv_augmented(real, list(user$augment), list(lm, user$model), user$formula,
+      folds = 3, calibrate = FALSE
+    )
     list(
       same = list(boot$replicates[, 1:3], boot$failures, cv$results, coef(cv$fit), runif(1)),
       processes = unique(stats::na.omit(boot$replicates[, "pid"]))
