@@ -1,6 +1,6 @@
 # A mechanism as it is saved, and the way up from earlier formats.
 
-mechanism_format <- 3L
+mechanism_format <- 4L
 
 new_mechanism <- function(fields) {
   structure(c(list(format = mechanism_format), fields), class = "mechanism")
@@ -14,6 +14,8 @@ validate_mechanism <- function(mechanism, call = caller_env()) {
   open_saved(mechanism, "mechanism", mechanism_format, "learn_mechanism", call, function(fields) {
     if (fields$format == 1L) fields <- add_blueprint(fields)
     if (fields$format == 2L) fields <- add_rules_and_momentum(fields)
+    # Format 3 kept neither the sources' rows nor the graph, which stay absent.
+    if (fields$format == 3L) fields$format <- 4L
     if (mechanism_is_whole(fields)) fields
   })
 }
@@ -63,7 +65,18 @@ mechanism_is_whole <- function(x) {
     is.integer(x$checkpoints), is.data.frame(x$history),
     identical(names(x$rules), names(no_rules(0L))), length(x$rules$skips) == d,
     if (has_flow(x)) flow_is_whole(x) else length(x$chains) > 0L && is.null(x$centre),
-    is.null(x$outcomes) && is.null(x$coding) && is.null(x$chains) || regressions_are_whole(x)
+    is.null(x$outcomes) && is.null(x$coding) && is.null(x$chains) || regressions_are_whole(x),
+    is.null(x$sources) || sources_are_whole(x$sources, d, x$domain_sizes, !is.null(x$time))
+  )
+}
+
+sources_are_whole <- function(sources, d, sizes, timed) {
+  n <- length(sources$domains)
+  all(
+    is.double(sources$values), identical(dim(sources$values), c(n, d)),
+    setequal(sources$domains, seq_along(sizes)), !is.unsorted(sources$domains),
+    rlang::is_double(sources$weights, n, TRUE), sources$weights > 0,
+    if (timed) rlang::is_double(sources$times, n, TRUE) else is.null(sources$times)
   )
 }
 

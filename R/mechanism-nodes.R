@@ -6,8 +6,12 @@
 learn_nodes <- function(mechanism, table, graph, plan, call) {
   sorted <- order(table$domains, table$times %||% table$domains)
   values <- fill_skipped(table$values[sorted, , drop = FALSE], mechanism$rules$skips)
-  rows <- code_rows(values, table$times[sorted], mechanism)
-  rows[c("domains", "weights")] <- list(table$domains[sorted], table$weights[sorted])
+  mechanism$sources <- list(
+    values = values, domains = table$domains[sorted], times = table$times[sorted],
+    weights = table$weights[sorted]
+  )
+  mechanism$lags <- find_lags(mechanism$sources)
+  rows <- code_sources(mechanism)
   width <- sum(vapply(rows$terms, ncol, 0L))
   if (width > limits$pillow) {
     abort_limit("The mechanism has", width, limits$pillow, "columns and categories", call)
@@ -40,7 +44,22 @@ learn_nodes <- function(mechanism, table, graph, plan, call) {
       if (j %in% modelled) fit(j, pillow) else list(column = j)
     }, chain$order[moving], chain$pillows[moving]))
   })
-  list(outcomes = outcomes, chains = chains)
+  c(mechanism[c("sources", "lags")], list(graph = graph, outcomes = outcomes, chains = chains))
+}
+
+code_sources <- function(mechanism) {
+  sources <- mechanism$sources
+  c(code_rows(sources$values, sources$times, mechanism), sources[c("domains", "weights")])
+}
+
+check_has_sources <- function(mechanism, call) {
+  check_has_regressions(mechanism, call)
+  if (is.null(mechanism$sources)) {
+    cli::cli_abort(call = call, c(
+      "This mechanism was saved before mechanisms kept their rows.",
+      i = "Make it again with {.fn learn_mechanism}."
+    ))
+  }
 }
 
 # The columns that have a regression.

@@ -91,12 +91,7 @@ predict_rows <- function(node, new, table, mechanism) {
 }
 
 outcome_node <- function(mechanism, outcome, call) {
-  j <- match(check_string(outcome, call = call), mechanism$columns)
-  if (is.na(j)) {
-    cli::cli_abort(call = call, c(
-      "The mechanism has no column {.var {outcome}}.", suggest_names(outcome, mechanism$columns)
-    ))
-  }
+  j <- find_mechanism_columns(check_string(outcome, call = call), mechanism, call)
   check_has_regressions(mechanism, call)
   rule <- column_rule(mechanism, j)
   if (!is.null(rule)) {

@@ -18,9 +18,7 @@ fit_node <- function(node, rows, mechanism, call) {
   parts <- seq_len(part_count(mechanism, node$column))
   terms <- node_terms(rows, node, mechanism)
   regressions <- lapply(parts, lay_out_regression, node, terms, rows, mechanism, call)
-  estimates <- lapply(regressions, function(regression) {
-    unlist(.Call(C_estimate_regression, regression), recursive = FALSE)
-  })
+  estimates <- lapply(regressions, estimate_regression)
   node$fits <- Map(finish_fit, estimates, regressions)
   if (!is.null(node$curve) || length(parts) > 1L || !length(node$pillow)) {
     return(node)
@@ -50,6 +48,10 @@ lay_out_regression <- function(part, node, terms, rows, mechanism, call) {
     knots = as.double(mechanism$periods$knots), link = family_link(family), family = family,
     rows = used, domains = which(sizes > 0L)
   )
+}
+
+estimate_regression <- function(regression) {
+  unlist(.Call(C_estimate_regression, regression), recursive = FALSE)
 }
 
 finish_fit <- function(estimate, regression) {

@@ -9,7 +9,9 @@ flow_obstacle <- function(table, fixed, derived) {
   discrete <- names[!vapply(table$blueprint, is_number, NA)]
   sizes <- tabulate(table$domains)
   large <- sizes >= fewest_flow_rows
-  if (length(discrete)) {
+  if (length(names) == 1L) {
+    "there is only one column"
+  } else if (length(discrete)) {
     cli::format_inline("{.var {discrete}} {?is/are} not numeric but discrete")
   } else if (length(fixed)) {
     cli::format_inline("{.var {names[fixed]}} {?is/are} constant within every domain")

@@ -1,93 +1,161 @@
 #' Slopes that domains share, and each domain's own
 #'
-#' Gives the slopes that the countries, schools or firms have in common, or those of each one. A
-#' domain's slopes borrow from the other domains as far as its own rows leave them uncertain.
+#' Gives the slopes of a regression with fixed effects for the countries, schools or firms, and with
+#' `time` for the periods too. They hold whether or not the domains' levels go with the predictors.
+#' Standard errors are clustered by domain, with the corrections of Bell and McCaffrey (2002) for
+#' few or uneven clusters.
 #'
-#' They are the slopes of a linear mixed model, whatever curves the [mechanism] uses to predict, and
-#' with `time` they are net of period effects. They are in the columns' own units, or in logarithms
-#' where `outcome` or `term` says so. Those of a category are log odds of having that level rather
-#' than an earlier one. With a `graph`, the terms are the columns that bear directly on the outcome,
-#' its effects as well as its causes.
+#' Slopes are in the columns' own units, whatever logarithms and curves the [mechanism] uses to
+#' predict. Those of a category are log odds of having that level rather than an earlier one, less
+#' the bias that fixed effects give them. A count that is often zero has a Poisson regression. With
+#' a `graph`, the terms are the columns that bear directly on the outcome, its effects as well as
+#' its causes.
 #'
-#' An interval for a domain's slope takes the domains to be a sample from one population. It holds
-#' its level on average over domains, and less for a domain that is far from the rest.
+#' * A term that is the same for all domains in a period has no slope (`NA`).
+#' * A term that is constant within domains gets its slope from the mixed model below.
+#' * A slope that rests on one domain has no standard error. For a policy in one domain, or at
+#'   staggered dates, use [estimate_effect.mechanism()].
+#' * An outcome whose own lag is among its terms is refused, since fixed effects bias that slope.
 #'
-#' @param x A [mechanism] learned by likelihood.
-#' @param outcome A character vector of columns. By default, all that have a regression.
+#' @section Each domain's slopes:
+#' These, and their `spread`, come from a linear mixed model that also has each domain's mean of
+#' each term. A domain borrows from the others as far as its own rows leave it uncertain. With
+#' `time` the errors persist, so these slopes follow changes from one period to the next, and miss
+#' an effect that builds up slowly. An interval holds its level on average over domains, and less
+#' for a domain that is far from the rest.
+#'
+#' @param x,object A [mechanism] learned by likelihood.
+#' @param outcome A character vector of columns. By default, `tidy()` takes all that have slopes.
+#'   The other functions take one, and need it unless the mechanism's graph explains only one.
 #' @param effects A string: `"shared"` or `"domains"`.
-#' @param conf.level A number between 0 and 1: the confidence level.
+#' @param conf.level,level A number between 0 and 1: the confidence level.
+#' @param target A data frame of rows from one further domain, or `NULL`. If given, `tidy()` returns
+#'   that domain's own slopes.
+#' @param parm A vector of the terms' names or positions. By default, all.
 #' @param ... Not used.
-#' @return A data frame of `outcome`, `term`, `estimate`, `std.error`, `conf.low` and `conf.high`.
-#'   Shared slopes also have their `spread`, the standard deviation between domains. With
-#'   `effects = "domains"` the first column is the `domain`.
+#' @return `tidy()` gives a data frame of `outcome`, `term`, `estimate`, `std.error`, `conf.low` and
+#'   `conf.high`. Shared slopes also have their `spread`, the standard deviation between domains,
+#'   and `statistic`, `df` and `p.value`. A domain's slopes start with the `domain`. `glance()`
+#'   gives the numbers of rows, domains and periods. For a table, call
+#'   `modelsummary::modelsummary(mechanism, outcome = "y")`.
+#' @references Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear
+#'   regression with multi-stage samples. *Survey Methodology*, 28, 169-181.
 #' @export
 #' @examples
 #' mechanism <- learn_mechanism(gasoline, domain = "country", time = "year")
 #' tidy(mechanism, "lgaspcar")
+#' confint(mechanism, outcome = "lgaspcar")
 #' head(tidy(mechanism, "lgaspcar", effects = "domains"))
 tidy.mechanism <- function(x, outcome = NULL, effects = c("shared", "domains"),
-                           conf.level = 0.95, ...) { # nolint: object_name_linter.
+                           conf.level = 0.95, target = NULL, ...) { # nolint: object_name_linter.
   call <- environment()
   mechanism <- validate_mechanism(x)
   check_has_regressions(mechanism, call)
-  by_domain <- rlang::arg_match(effects) == "domains"
-  list_slopes(mechanism, outcome, by_domain, check_number(conf.level, 0, 1), call)
+  by_domain <- rlang::arg_match(effects) == "domains" || !is.null(target)
+  level <- check_number(conf.level, 0, 1)
+  if (!is.null(outcome) && !length(outcome)) {
+    abort_argument(outcome, "the names of columns", "outcome", call)
+  }
+  if (!is.null(target)) mechanism <- add_source(mechanism, target, call)
+  tables <- lapply(outcome %||% sloped_columns(mechanism), function(name) {
+    lapply(estimate_slopes(mechanism, name, call), slope_table, mechanism, by_domain, level)
+  })
+  table <- do.call(rbind, unlist(tables, recursive = FALSE)) %||% data.frame()
+  if (is.null(target)) table else take_rows(table, which(table$domain == target_label))
 }
 
-list_slopes <- function(mechanism, outcome, by_domain, level, call) {
-  outcome <- outcome %||% mechanism$columns[modelled_columns(mechanism)]
-  if (!length(outcome)) abort_argument(outcome, "the names of columns", "outcome", call)
-  nodes <- lapply(outcome, outcome_node, mechanism = mechanism, call = call)
-  do.call(rbind, unlist(recursive = FALSE, lapply(nodes, function(node) {
-    lapply(seq_along(node$fits), slope_table, node$linear %||% node, mechanism, by_domain, level)
-  })))
+#' @rdname tidy.mechanism
+#' @importFrom stats coef
+#' @export
+coef.mechanism <- function(object, outcome = NULL, ...) {
+  outcome_slopes(object, outcome, environment())$estimate
 }
 
-slope_table <- function(part, node, mechanism, by_domain, level) {
-  fit <- node$fits[[part]]
-  code <- mechanism$coding[[node$column]]
-  terms <- as.character(unlist(lapply(node$pillow, term_labels, mechanism)))
-  units <- (if (code$family == "normal") code$scale else 1) /
-    unlist(lapply(mechanism$coding[node$pillow], `[[`, "scale"))
-  own <- seq_along(terms) + 1L
-  varies <- own <= node$varying
+#' @rdname tidy.mechanism
+#' @export
+vcov.mechanism <- function(object, outcome = NULL, ...) {
+  outcome_slopes(object, outcome, environment())$covariance
+}
+
+#' @rdname tidy.mechanism
+#' @export
+confint.mechanism <- function(object, parm, level = 0.95, outcome = NULL, ...) {
+  slopes <- outcome_slopes(object, outcome, environment())
+  tails <- (1 + c(-1, 1) * check_number(level, 0, 1)) / 2
+  quantiles <- cbind(stats::qt(tails[[1L]], slopes$freedom), stats::qt(tails[[2L]], slopes$freedom))
+  limits <- slopes$estimate + sqrt(diag(slopes$covariance)) * quantiles
+  dimnames(limits) <- list(names(slopes$estimate), paste(format(100 * tails, trim = TRUE), "%"))
+  if (missing(parm)) limits else limits[parm, , drop = FALSE]
+}
+
+#' @rdname tidy.mechanism
+#' @export
+glance.mechanism <- function(x, outcome = NULL, ...) {
+  call <- environment()
+  mechanism <- validate_mechanism(x)
+  check_has_sources(mechanism, call)
+  sources <- mechanism$sources
+  used <- rep(TRUE, length(sources$domains))
+  if (!is.null(outcome)) {
+    node <- outcome_node(mechanism, outcome, call)
+    terms <- plain_terms(mechanism, node$pillow)
+    used <- !is.na(plain_response(mechanism, node$column) + rowSums(terms))
+  }
+  count <- function(x) length(unique(x[used]))
+  counts <- data.frame(nobs = sum(used), domains = count(sources$domains))
+  if (!is.null(mechanism$time)) counts$periods <- count(sources$times)
+  cbind(counts, vcov.type = paste("by:", mechanism$domain))
+}
+
+# The slopes of the one regression that `outcome` has.
+outcome_slopes <- function(object, outcome, call) {
+  mechanism <- validate_mechanism(object, call)
+  check_has_regressions(mechanism, call)
+  graph <- mechanism$graph
+  outcome <- outcome %||% Filter(function(name) {
+    is.null(graph) || length(admg_parents(graph, name))
+  }, sloped_columns(mechanism))
+  if (length(outcome) != 1L) {
+    cli::cli_abort("{.arg outcome} must name one column, such as {.val {mechanism$columns[[1L]]}}.",
+      call = call
+    )
+  }
+  parts <- estimate_slopes(mechanism, outcome, call)
+  if (length(parts) > 1L) {
+    cli::cli_abort("{.var {outcome}} has a regression for each level: use {.fn tidy}.", call = call)
+  }
+  parts[[1L]]
+}
+
+sloped_columns <- function(mechanism) {
+  nodes <- Filter(function(node) {
+    length(node$pillow) && !length(lagged_members(node, mechanism))
+  }, mechanism$outcomes)
+  mechanism$columns[vapply(nodes, `[[`, 0L, "column")]
+}
+
+slope_table <- function(slopes, mechanism, by_domain, level) {
+  terms <- names(slopes$estimate)
   if (by_domain) {
-    own <- own[varies]
-    first <- list(domain = rep(names(mechanism$domain_sizes)[fit$domains], each = length(own)))
-    terms <- rep(terms[varies], length(fit$domains))
-    estimate <- c((fit$shared[own] + fit$departures[own, , drop = FALSE]) * units[varies])
-    error <- c(fit$errors[own, , drop = FALSE] * units[varies])
+    own <- slopes$domains
+    first <- list(domain = rep(names(mechanism$domain_sizes)[own$domains], each = nrow(own$errors)))
+    terms <- rep(terms[seq_len(nrow(own$errors))], length(own$domains))
+    numbers <- list(estimate = c(own$estimate), std.error = c(own$errors))
+    freedom <- length(own$domains) - 1L
   } else {
-    estimate <- fit$shared[own] * units
-    error <- fit$shared_errors[own] * units
+    numbers <- list(estimate = slopes$estimate, std.error = sqrt(diag(slopes$covariance)))
+    freedom <- slopes$freedom
   }
-  reach <- stats::qt((1 + level) / 2, length(fit$domains) - 1L) * error
-  label <- if (code$family == "count") {
-    sprintf("log(mean of %s)", mechanism$columns[[node$column]])
-  } else {
-    term_labels(node$column, mechanism)[[part]]
-  }
+  reach <- stats::qt((1 + level) / 2, freedom) * numbers$std.error
+  statistic <- numbers$estimate / numbers$std.error
   new_frame(rows = length(terms), lapply(FUN = unname, c(
-    if (by_domain) first,
-    list(
-      outcome = rep(label, length(terms)), term = terms, estimate = estimate, std.error = error,
-      conf.low = estimate - reach, conf.high = estimate + reach
-    ),
-    if (!by_domain) list(spread = sqrt(diag(fit$spread))[own] * units)
+    if (by_domain) first, list(outcome = rep(slopes$outcome, length(terms)), term = terms), numbers,
+    list(conf.low = numbers$estimate - reach, conf.high = numbers$estimate + reach),
+    if (!by_domain) {
+      list(
+        spread = slopes$spread, statistic = statistic, df = freedom,
+        p.value = 2 * stats::pt(-abs(statistic), freedom)
+      )
+    }
   )))
-}
-
-# Named as lm() would name them.
-term_labels <- function(j, mechanism) {
-  name <- mechanism$columns[[j]]
-  column <- mechanism$blueprint[[j]]
-  shift <- mechanism$traits$shift[[j]]
-  if (!is_number(column)) {
-    is_dummy <- is.numeric(column$template) && identical(as.double(column$levels), c(0, 1))
-    paste0(name, if (!is_dummy) level_labels(column)[-1L])
-  } else if (is.na(shift)) {
-    name
-  } else {
-    sprintf("log(%s%s)", name, if (shift > 0) paste(" +", format(shift, digits = 3L)) else "")
-  }
 }

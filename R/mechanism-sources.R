@@ -107,8 +107,8 @@ check_domain <- function(domain, available, call) {
 }
 
 check_column_count <- function(columns, call) {
-  if (length(columns) < 2L) {
-    cli::cli_abort("A mechanism needs at least two columns besides the domain.", call = call)
+  if (!length(columns)) {
+    cli::cli_abort("A mechanism needs a column besides the domain and the time.", call = call)
   }
   if (length(columns) > core$max_flow_columns) {
     abort_limit("The mechanism has", length(columns), core$max_flow_columns, "columns", call)

@@ -1,5 +1,15 @@
 # Reads other data against a mechanism's columns.
 
+find_mechanism_columns <- function(names, mechanism, call) {
+  absent <- setdiff(names, mechanism$columns)
+  if (length(absent)) {
+    cli::cli_abort(call = call, c(
+      "The mechanism has no column {.var {absent}}.", suggest_names(absent, mechanism$columns)
+    ))
+  }
+  match(names, mechanism$columns)
+}
+
 check_mechanism_columns <- function(data, wanted, mechanism, arg, call) {
   absent <- setdiff(wanted, names(data))
   if (length(absent)) {

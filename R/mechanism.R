@@ -1,9 +1,9 @@
 #' A learned mechanism
 #'
 #' What [learn_mechanism()] found that the source domains share, as a plain list of class
-#' `mechanism`. It holds no source rows, except for the support vectors of a filter, though a curve
-#' keeps the distinct values of columns that have few. [saveRDS()] keeps it for later sessions and
-#' releases. One whose parts no longer fit together is refused.
+#' `mechanism`. **It holds the sources' rows**, as a fitted [lm()] does, so share it only as you
+#' would share them. [saveRDS()] keeps it for later sessions and releases.
+#' One whose parts no longer fit together is refused.
 #'
 #' These elements are there to be read:
 #'
@@ -95,7 +95,7 @@ summary.mechanism <- function(object, outcome = NULL, ...) {
   mechanism <- validate_mechanism(object)
   result <- list(description = describe_mechanism(mechanism))
   if (length(mechanism$outcomes)) {
-    result$slopes <- list_slopes(mechanism, outcome, FALSE, 0.95, environment())
+    result$slopes <- tidy(object, outcome)
   }
   if (has_flow(mechanism)) {
     members <- data.frame(
@@ -120,7 +120,7 @@ central_loadings <- function(mechanism) {
 #' @export
 print.summary_mechanism <- function(x, ...) {
   writeLines(x$description)
-  if (!is.null(x$slopes)) {
+  if (NROW(x$slopes)) {
     writeLines(c("", "Shared slopes, and their spread between domains:"))
     shown <- x$slopes[c("outcome", "term", "estimate", "std.error", "spread")]
     print(utils::head(shown, 30L), digits = 3L, row.names = FALSE)

@@ -93,3 +93,57 @@ plot_components <- function(mechanism, data, call = caller_env()) {
     ggplot2::labs(x = NULL, y = mechanism$domain) +
     plot_theme()
 }
+
+#' @rdname estimate_effect.mechanism
+#' @export
+plot.policy_effect <- function(x, type = c("paths", "effects"), ...) draw_plot(x, type = type)
+
+#' @rawNamespace S3method(ggplot2::autoplot, policy_effect)
+autoplot.policy_effect <- function(object, # nolint: object_name_linter.
+                                   type = c("paths", "effects"), ...) {
+  about <- attr(object, "about")
+  points <- as.data.frame(object)[!is.na(object$time), ]
+  draw <- if (rlang::arg_match(type) == "paths") plot_policy_paths else plot_policy_effects
+  draw(points, about) + plot_theme() + ggplot2::labs(caption = sprintf(
+    "%s%% intervals. Before the policy, forecasts are from an earlier, pretended adoption.",
+    format(100 * about$level)
+  ))
+}
+
+plot_policy_effects <- function(points, about) {
+  ggplot2::ggplot(points, ggplot2::aes(.data$time, .data$estimate)) +
+    ggplot2::geom_hline(yintercept = 0, colour = plot_colours[["minor"]]) +
+    ggplot2::geom_vline(xintercept = -0.5, colour = plot_colours[["minor"]], linetype = 2L) +
+    ggplot2::geom_pointrange(ggplot2::aes(ymin = .data$conf.low, ymax = .data$conf.high),
+      colour = plot_colours[["main"]], size = 0.3
+    ) +
+    ggplot2::labs(x = "Periods since adoption", y = paste("Effect on", about$outcome))
+}
+
+# With one date of adoption, the axis shows the periods themselves.
+plot_policy_paths <- function(points, about) {
+  paths <- about$paths
+  paths <- paths[!is.na(paths$counterfactual) | !paths$time %in% points$time & paths$time < 0L, ]
+  sums <- rowsum(cbind(1, paths$actual) * paths$weight, paths$time)
+  actual <- data.frame(time = sort(unique(paths$time)), value = sums[, 2L] / sums[, 1L])
+  bounds <- actual$value[match(points$time, actual$time)] -
+    points[c("estimate", "conf.high", "conf.low")]
+  points[c("value", "low", "high")] <- bounds
+  periods <- paths$period[match(actual$time, paths$time)]
+  is_dated <- identical(periods[match(paths$time, actual$time)], paths$period)
+  breaks <- intersect(pretty(actual$time), actual$time)
+  ggplot2::ggplot(points, ggplot2::aes(.data$time, .data$value, group = .data$time < 0L)) +
+    ggplot2::geom_vline(xintercept = -0.5, colour = plot_colours[["minor"]], linetype = 2L) +
+    ggplot2::geom_ribbon(ggplot2::aes(ymin = .data$low, ymax = .data$high),
+      fill = plot_colours[["synthetic"]], alpha = 0.2
+    ) +
+    ggplot2::geom_point(ggplot2::aes(colour = "without the policy"), size = 1) +
+    ggplot2::geom_path(ggplot2::aes(colour = "without the policy")) +
+    ggplot2::geom_line(ggplot2::aes(colour = "actual", group = 1L), actual) +
+    ggplot2::scale_colour_manual(NULL, values = unname(plot_colours[c("real", "synthetic")])) +
+    ggplot2::scale_x_continuous(
+      if (is_dated) about$time else "Periods since adoption", breaks,
+      labels = as.character(if (is_dated) periods[match(breaks, actual$time)] else breaks)
+    ) +
+    ggplot2::labs(y = about$outcome)
+}

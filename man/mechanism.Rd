@@ -26,9 +26,9 @@ mean.
 }
 \description{
 What \code{\link[=learn_mechanism]{learn_mechanism()}} found that the source domains share, as a plain list of class
-\code{mechanism}. It holds no source rows, except for the support vectors of a filter, though a curve
-keeps the distinct values of columns that have few. \code{\link[=saveRDS]{saveRDS()}} keeps it for later sessions and
-releases. One whose parts no longer fit together is refused.
+\code{mechanism}. \strong{It holds the sources' rows}, as a fitted \code{\link[=lm]{lm()}} does, so share it only as you
+would share them. \code{\link[=saveRDS]{saveRDS()}} keeps it for later sessions and releases.
+One whose parts no longer fit together is refused.
 }
 \details{
 These elements are there to be read:

@@ -2,6 +2,10 @@
 % Please edit documentation in R/mechanism-slopes.R
 \name{tidy.mechanism}
 \alias{tidy.mechanism}
+\alias{coef.mechanism}
+\alias{vcov.mechanism}
+\alias{confint.mechanism}
+\alias{glance.mechanism}
 \title{Slopes that domains share, and each domain's own}
 \usage{
 \method{tidy}{mechanism}(
@@ -9,41 +13,78 @@
   outcome = NULL,
   effects = c("shared", "domains"),
   conf.level = 0.95,
+  target = NULL,
   ...
 )
+
+\method{coef}{mechanism}(object, outcome = NULL, ...)
+
+\method{vcov}{mechanism}(object, outcome = NULL, ...)
+
+\method{confint}{mechanism}(object, parm, level = 0.95, outcome = NULL, ...)
+
+\method{glance}{mechanism}(x, outcome = NULL, ...)
 }
 \arguments{
-\item{x}{A \link{mechanism} learned by likelihood.}
+\item{x, object}{A \link{mechanism} learned by likelihood.}
 
-\item{outcome}{A character vector of columns. By default, all that have a regression.}
+\item{outcome}{A character vector of columns. By default, \code{tidy()} takes all that have slopes.
+The other functions take one, and need it unless the mechanism's graph explains only one.}
 
 \item{effects}{A string: \code{"shared"} or \code{"domains"}.}
 
-\item{conf.level}{A number between 0 and 1: the confidence level.}
+\item{conf.level, level}{A number between 0 and 1: the confidence level.}
+
+\item{target}{A data frame of rows from one further domain, or \code{NULL}. If given, \code{tidy()} returns
+that domain's own slopes.}
 
 \item{...}{Not used.}
+
+\item{parm}{A vector of the terms' names or positions. By default, all.}
 }
 \value{
-A data frame of \code{outcome}, \code{term}, \code{estimate}, \code{std.error}, \code{conf.low} and \code{conf.high}.
-Shared slopes also have their \code{spread}, the standard deviation between domains. With
-\code{effects = "domains"} the first column is the \code{domain}.
+\code{tidy()} gives a data frame of \code{outcome}, \code{term}, \code{estimate}, \code{std.error}, \code{conf.low} and
+\code{conf.high}. Shared slopes also have their \code{spread}, the standard deviation between domains,
+and \code{statistic}, \code{df} and \code{p.value}. A domain's slopes start with the \code{domain}. \code{glance()}
+gives the numbers of rows, domains and periods. For a table, call
+\code{modelsummary::modelsummary(mechanism, outcome = "y")}.
 }
 \description{
-Gives the slopes that the countries, schools or firms have in common, or those of each one. A
-domain's slopes borrow from the other domains as far as its own rows leave them uncertain.
+Gives the slopes of a regression with fixed effects for the countries, schools or firms, and with
+\code{time} for the periods too. They hold whether or not the domains' levels go with the predictors.
+Standard errors are clustered by domain, with the corrections of Bell and McCaffrey (2002) for
+few or uneven clusters.
 }
 \details{
-They are the slopes of a linear mixed model, whatever curves the \link{mechanism} uses to predict, and
-with \code{time} they are net of period effects. They are in the columns' own units, or in logarithms
-where \code{outcome} or \code{term} says so. Those of a category are log odds of having that level rather
-than an earlier one. With a \code{graph}, the terms are the columns that bear directly on the outcome,
-its effects as well as its causes.
-
-An interval for a domain's slope takes the domains to be a sample from one population. It holds
-its level on average over domains, and less for a domain that is far from the rest.
+Slopes are in the columns' own units, whatever logarithms and curves the \link{mechanism} uses to
+predict. Those of a category are log odds of having that level rather than an earlier one, less
+the bias that fixed effects give them. A count that is often zero has a Poisson regression. With
+a \code{graph}, the terms are the columns that bear directly on the outcome, its effects as well as
+its causes.
+\itemize{
+\item A term that is the same for all domains in a period has no slope (\code{NA}).
+\item A term that is constant within domains gets its slope from the mixed model below.
+\item A slope that rests on one domain has no standard error. For a policy in one domain, or at
+staggered dates, use \code{\link[=estimate_effect.mechanism]{estimate_effect.mechanism()}}.
+\item An outcome whose own lag is among its terms is refused, since fixed effects bias that slope.
 }
+}
+\section{Each domain's slopes}{
+
+These, and their \code{spread}, come from a linear mixed model that also has each domain's mean of
+each term. A domain borrows from the others as far as its own rows leave it uncertain. With
+\code{time} the errors persist, so these slopes follow changes from one period to the next, and miss
+an effect that builds up slowly. An interval holds its level on average over domains, and less
+for a domain that is far from the rest.
+}
+
 \examples{
 mechanism <- learn_mechanism(gasoline, domain = "country", time = "year")
 tidy(mechanism, "lgaspcar")
+confint(mechanism, outcome = "lgaspcar")
 head(tidy(mechanism, "lgaspcar", effects = "domains"))
+}
+\references{
+Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear
+regression with multi-stage samples. \emph{Survey Methodology}, 28, 169-181.
 }

@@ -167,7 +167,8 @@ SEXP call_fit_curve(SEXP regression, SEXP fit, SEXP values, SEXP given) {
   ca_curve curve = ca_fit_curve(&host, &r, &linear, &table, kinds);
   const char *names[] = {"nodes", "gain", "freedom", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  SET_VECTOR_ELT(result, 0, r_write_nodes(&host, &curve.model));
+  ca_model model = {.columns = curve.columns, .marginals = curve.marginals, .nodes = curve.nodes};
+  SET_VECTOR_ELT(result, 0, r_write_nodes(&host, &model));
   SET_VECTOR_ELT(result, 1, Rf_ScalarReal(curve.gain));
   SET_VECTOR_ELT(result, 2, Rf_ScalarReal(curve.freedom));
   UNPROTECT(1);
@@ -187,7 +188,8 @@ SEXP call_curve_values(SEXP curve, SEXP values) {
   for (int k = 0; k < node->pillow.size; k++)
     r_require(node->pillow.members[k] < table.columns, "members");
   SEXP result = PROTECT(Rf_allocVector(REALSXP, table.rows));
-  ca_curve_values(&host, &model, &table, REAL(result));
+  const ca_curve read = {model.columns, model.marginals, model.nodes, 0, 0};
+  ca_curve_values(&host, &read, &table, REAL(result));
   UNPROTECT(1);
   return result;
 }

@@ -48,3 +48,16 @@ transfer_routine_examples <- quote({
   panel$y <- panel$x + sin(2 * panel$x)^2 + runif(72, 0, 0.01)
   augment_transfer(panel[1:6, ], learn_mechanism(panel, "site", time = "year"), size = 20)
 })
+
+# Independent rows of a predictor, by period `t` within domain `id`.
+blank_panel <- function(domains, periods) {
+  data <- expand.grid(t = seq_len(periods), id = seq_len(domains))
+  transform(data, x = rnorm(nrow(data)))
+}
+
+learn_panel <- function(data, ...) learn_mechanism(data, "id", time = "t", ...)
+
+# An autoregression for each domain of a balanced panel.
+lasting_errors <- function(data, persistence = 0.8, sd = 0.5) {
+  c(replicate(max(data$id), stats::arima.sim(list(ar = persistence), max(data$t), sd = sd)))
+}

@@ -125,7 +125,7 @@ test_that("bad sources are refused with the cause", {
   expect_error(learn_mechanism(data), "`domain` must name")
   refuse(data[1:30, ], "only one domain")
   refuse(data[1:9 * 30, ], "only one row")
-  refuse(data[1:2], "at least two columns")
+  refuse(data[1], "a column besides")
   refuse(transform(data, k = 1), "`k` is constant")
   refuse(transform(data, k = ave(a, site)), "`k` is constant within every domain", epochs = 2)
   refuse(transform(data, k = a - 2 * b + ave(c, site)), "`k` is collinear")

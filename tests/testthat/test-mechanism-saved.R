@@ -46,7 +46,7 @@ test_that("a mechanism saved in format 2 keeps its slopes, and draws rows for an
   withr::local_seed(4)
   saved <- readRDS(test_path("fixtures", "release-0.2.0.rds"))
   opened <- validate_mechanism(saved$mechanism)
-  expect_identical(c(saved$mechanism$format, opened$format), 2:3)
+  expect_identical(c(saved$mechanism$format, opened$format), c(2L, 4L))
   shared <- function(x) rapply(lapply(x$outcomes, function(node) node$fits[[1]]$shared), c)
   expect_identical(shared(opened), shared(saved$mechanism))
   known <- transform(saved$target[1:6, ], lgaspcar = replace(lgaspcar, 2, NA))
@@ -82,7 +82,7 @@ test_that("a saved mechanism gives the same rows in a new process", {
 })
 
 test_that("a mechanism whose parts do not fit together is refused", {
-  optional <- c("checkpoints", "support", "unused", "within", "chains")
+  optional <- c("checkpoints", "support", "unused", "within", "chains", "sources", "lags", "graph")
   for (field in setdiff(names(mechanism), optional)) {
     for (value in list(NULL, list(list()))) {
       edited <- replace(mechanism, field, list(value))
@@ -95,7 +95,7 @@ test_that("a mechanism whose parts do not fit together is refused", {
   expect_error(check_mechanism(edited, target), "edited or is corrupt")
   expect_error(print(edited), "edited or is corrupt")
   expect_error(print(structure(list(), class = "mechanism")), "edited or is corrupt")
-  expect_error(print(replace(mechanism, "format", 4L)), "newer causalaug")
+  expect_error(print(replace(mechanism, "format", 5L)), "newer causalaug")
 })
 
 test_that("the C routines check their arguments themselves", {

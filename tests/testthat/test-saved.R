@@ -18,3 +18,10 @@ test_that("a mechanism saved in format 3 keeps its curve and its rules", {
   rows <- augment_transfer(known, saved$mechanism, size = 100)
   expect_equal(rows$square, rows$z^2, tolerance = 1e-6)
 })
+
+test_that("a mechanism saved without its rows keeps its slopes, and says what it cannot do", {
+  saved <- readRDS(test_path("fixtures", "mechanism-format-3.rds"))$mechanism
+  expect_warning(slopes <- tidy(saved, "y"), "Make the mechanism again")
+  expect_equal(slopes$estimate, c(1.689852, -0.3425942, 0.1021118), tolerance = 1e-5)
+  expect_error(estimate_effect(saved, "x", "y"), "saved before mechanisms kept their rows")
+})

@@ -10,7 +10,7 @@
 /* As for a node, few updates of the prior variances do better than many. */
 #define RIDGE_STEPS 4
 
-static ca_node *curve_node(const ca_model *model) {
+static ca_node *curve_node(const ca_curve *model) {
   return model->nodes + model->columns - 1;
 }
 
@@ -22,7 +22,7 @@ static void load_chunk(const ca_table *table, int start, ca_pillow pillow, ca_in
            (size_t)inputs->rows * sizeof(double));
 }
 
-void ca_curve_values(const ca_host *host, const ca_model *curve, const ca_table *table,
+void ca_curve_values(const ca_host *host, const ca_curve *curve, const ca_table *table,
                      double *out) {
   const ca_node *node = curve_node(curve);
   ca_inputs inputs = ca_inputs_new(host, curve->marginals, node->pillow.size);
@@ -52,9 +52,9 @@ static ca_predictor nonlinear_terms(const ca_host *host, const ca_marginal *marg
   return p;
 }
 
-static ca_model plan_curve(const ca_host *host, const ca_table *table, const ca_given *given) {
+static ca_curve plan_curve(const ca_host *host, const ca_table *table, const ca_given *given) {
   const int d = table->columns, *order = ca_fixed_shuffle(host, table->rows);
-  ca_model model = {
+  ca_curve model = {
       .columns = d, .marginals = CA_NEW(host, ca_marginal, d), .nodes = CA_ZEROS(host, ca_node, d)};
   double *scratch = CA_NEW(host, double, CA_MARGINAL_SCRATCH);
   int *members = CA_NEW(host, int, d);
@@ -73,7 +73,7 @@ static ca_model plan_curve(const ca_host *host, const ca_table *table, const ca_
   return model;
 }
 
-static void write_design(const ca_host *host, const ca_model *model, const ca_table *table,
+static void write_design(const ca_host *host, const ca_curve *model, const ca_table *table,
                          double *out) {
   const ca_node *node = curve_node(model);
   const ca_predictor *predictor = &node->location.mean.predictor;
@@ -117,14 +117,14 @@ static void partial_out(const ca_host *host, const ca_panel_regression *r,
 
 ca_curve ca_fit_curve(const ca_host *host, const ca_panel_regression *r,
                       const ca_linear_fit *linear, const ca_table *table, const ca_given *given) {
-  ca_curve curve = {plan_curve(host, table, given), 0, 0};
-  ca_predictor *predictor = &curve_node(&curve.model)->location.mean.predictor;
+  ca_curve curve = plan_curve(host, table, given);
+  ca_predictor *predictor = &curve_node(&curve)->location.mean.predictor;
   if (predictor->count == 0)
     return curve;
   const size_t rows = (size_t)table->rows;
   ca_layout layout = ca_lay_out(host, r, predictor->count, 0);
   double *design = layout.values + rows * ca_shared_count(r), *y = design + rows * predictor->count;
-  write_design(host, &curve.model, table, design);
+  write_design(host, &curve, table, design);
   ca_working_rows(r->link, table->rows, y, linear->eta, y, layout.weights);
   layout.model.errors = linear->errors;
   layout.model.precision = linear->precision;

@@ -3,12 +3,14 @@
 #ifndef CA_CURVE_H
 #define CA_CURVE_H
 
-#include "../model/model.h"
+#include "../node/node.h"
 #include "layout.h"
 
 typedef struct {
-  /* The pillow's columns and then the response, whose node's mean is the curve. */
-  ca_model model;
+  /* For the pillow's columns and then the response, whose node's mean is the curve. */
+  int columns;
+  ca_marginal *marginals;
+  ca_node *nodes;
   /* The chi-squared that the curve adds to the linear fit, and its degrees of freedom. */
   double gain, freedom;
 } ca_curve;
@@ -25,7 +27,7 @@ ca_curve ca_fit_curve(const ca_host *host, const ca_panel_regression *r,
                       const ca_linear_fit *linear, const ca_table *table, const ca_given *given);
 
 /* Writes the curve's value in each row of a table of its pillow. */
-void ca_curve_values(const ca_host *host, const ca_model *curve, const ca_table *table,
+void ca_curve_values(const ca_host *host, const ca_curve *curve, const ca_table *table,
                      double *out);
 
 #endif
