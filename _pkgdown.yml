@@ -17,6 +17,7 @@ reference:
       - mechanism
       - predict.mechanism
       - tidy.mechanism
+      - estimate_effect.mechanism
       - cv_transfer
       - to_components
       - check_mechanism
