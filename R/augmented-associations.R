@@ -44,7 +44,7 @@ associations <- function(columns, is_unordered, weight) {
   roots <- sqrt(weight / sum(weight))
   blocks <- Map(function(x, is_unordered) {
     x <- bare_values(x)
-    if (is.character(x)) x <- match(x, sort(unique(x), method = "radix"))
+    if (is.character(x)) x <- match(x, sorted_values(x))
     x <- if (is_unordered) outer(x, unique(x), "==") + 0 else x - min(x)
     parts <- qr(cbind(1, x) * roots)
     kept <- seq_len(parts$rank)[-1L]

@@ -39,7 +39,7 @@ evaluate_term <- function(expr, data, env) {
 new_block <- function(value, expr, data, all_levels = FALSE) {
   values <- if (is_categorical(value)) {
     # Sorted, so that the order of the rows cannot choose the baseline.
-    codes <- match(value, sort(unique(value), method = "radix"))
+    codes <- match(value, sorted_values(value))
     outer(codes, setdiff(seq_len(max(codes, 0L, na.rm = TRUE)), if (!all_levels) 1L), "==") + 0
   } else {
     matrix(as.double(bare_values(value)), NROW(value))

@@ -2,6 +2,7 @@
 #
 # A value is taken for a code only if surveys use it as one, it lies at an end of the column, and it
 # stands apart from the other values. One among them, or right beside them, cannot be told.
+# Honest values do all that by chance too, and that chance decides between a refusal and a message.
 
 long_codes <- local({
   powers <- 10^(2:9)
@@ -15,25 +16,29 @@ short_codes <- c(-9:-1, 8, 9)
 # values. A lone value that far out may still be an outlier, so it needs more.
 code_distance <- c(lone = 6, repeated = 4)
 
-# Values within `range` are known to be real.
-check_missing_codes <- function(values, name, call, range = NULL, hint = declare_hint) {
+# With `low_only`, no positive value is suspected.
+check_missing_codes <- function(values, name, call, low_only = FALSE, hint = declare_hint) {
   ends <- c(min(values, Inf, na.rm = TRUE), max(values, -Inf, na.rm = TRUE))
-  suspect <- ends %in% long_codes | ends %in% short_codes
-  if (!is.null(range)) suspect <- suspect & (ends < range[[1L]] | ends > range[[2L]])
+  suspect <- (ends %in% long_codes | ends %in% short_codes) & (!low_only | ends < 0)
   if (!any(suspect)) {
     return()
   }
   distinct <- sort(unique(values), method = "radix")
   counts <- tabulate(match(values, distinct), length(distinct))
-  codes <- if (suspect[[1L]]) outer_codes(distinct, counts)
-  if (is.null(codes) && suspect[[2L]]) codes <- outer_codes(rev(distinct), rev(counts))
-  if (length(codes)) {
-    cli::cli_abort(c(
+  found <- c(
+    if (suspect[[1L]]) outer_codes(distinct, counts),
+    if (suspect[[2L]]) outer_codes(rev(distinct), rev(counts))
+  )
+  if (length(found)) {
+    chances <- vapply(found, `[[`, 0, "chance")
+    # A refusal names all that are beyond chance, the longest set first.
+    codes <- found[[which.min(pmax(chances, log(suspicion_chances[["refuse"]]) - 1))]]$codes
+    report_suspicion(c(
       "Column {.var {name}} has {format_count(sort(codes))} in {sum(values %in% codes)} row{?s},
        which looks like a code for a missing value.",
       i = paste0("Its other values run", describe_span(setdiff(distinct, codes)), "."),
       i = "Replace the code by {.code NA}.", i = hint
-    ), call = call)
+    ), min(chances), call)
   }
 }
 
@@ -41,15 +46,35 @@ describe_span <- function(values) {
   describe_range(signif(min(values), 6L), signif(max(values), 6L))
 }
 
-# The codes at the start of `distinct`, which runs from one end of the column to the other.
+# Each set of `codes` at the start of `distinct`, which runs from one end of the column to the
+# other, with the log of its `chance` if they are values.
 outer_codes <- function(distinct, counts) {
   leading <- match(FALSE, c(distinct %in% c(long_codes, short_codes), FALSE)) - 1L
-  for (last in rev(seq_len(max(min(leading, length(distinct) - 2L), 0L)))) {
+  found <- lapply(rev(seq_len(max(min(leading, length(distinct) - 2L), 0L))), function(last) {
     first <- seq_len(last)
-    if (stand_apart(distinct[first], sum(counts[first]), distinct[-first], counts[-first])) {
-      return(distinct[first])
+    codes <- distinct[first]
+    if (stand_apart(codes, sum(counts[first]), distinct[-first], counts[-first])) {
+      chance <- max(
+        outlier_chance(codes, counts[first], distinct[-first], counts[-first]),
+        hole_chance(distinct, counts, last)
+      )
+      list(codes = codes, chance = chance - log(code_odds(codes, sum(counts[first]), distinct[-first])))
     }
-  }
+  })
+  found[lengths(found) > 0L]
+}
+
+# How readily surveys use these codes, beside the chance that allows a refusal.
+code_odds <- function(codes, rows, rest) {
+  is_usual <- codes %in% c(-9:-7, -1, 9)
+  is_best <- abs(codes) %in% (10^(2:9) - 1) | codes == -9
+  odds <- ifelse(is_best, if (rows > 1L) 300 else 30, ifelse(is_usual, 3, 0.01))
+  further <- ifelse(is_best | is_usual, 0.1, 0.003)[-which.max(odds)]
+  # One stray value is no rarity, and percentages and correlations reach these values by right.
+  is_stray <- rows == 1L && !codes %in% c(-99, -9:-7, -1) && abs(codes) < 100
+  is_percent <- all(codes > 0 & codes < 100) && max(rest) > 50
+  is_correlation <- all(abs(c(codes, rest)) <= 1)
+  max(odds) * prod(further, c(0.02, 0.01, 1e-6)[c(is_stray, is_percent, is_correlation)])
 }
 
 # `rows` hold the `codes`. `rest` and its `counts` start with the value that is nearest to them.

@@ -25,32 +25,42 @@ check_no_totals <- function(frame, data, declared, call) {
   }
 }
 
-# A row that is the sum of the others in two columns, or beyond doubt in one.
+# A row that is the sum of the others in some columns.
 check_sums <- function(frame, call) {
-  found <- lapply(frame, function(x) if (holds_amounts(x)) find_sum(bare_values(x)))
+  amounts <- Filter(holds_amounts, frame)
+  found <- lapply(amounts, function(x) find_sum(bare_values(x)))
   found <- found[lengths(found) > 0L]
   if (!length(found)) {
     return()
   }
   rows <- vapply(found, `[[`, 0L, "row")
-  row <- rows[vapply(found, `[[`, NA, "certain") | duplicated(rows)][1L]
-  if (!is.na(row)) {
-    abort_totals(row, sprintf("it is the sum of the other rows in `%s`", names(row)), call)
-  }
+  chances <- vapply(found, `[[`, 0, "chance")
+  # A row that is large in one column tends to be so in others, which therefore count for half.
+  joint <- vapply(rows, function(row) sum(chances[rows == row], min(chances[rows == row])) / 2, 0)
+  # Totals seldom stand among the other rows.
+  joint <- joint + log(10) * !rows %in% c(1L, length(amounts[[1L]]))
+  best <- order(joint, chances)[[1L]]
+  reason <- sprintf("it is the sum of the other rows in `%s`", names(rows)[[best]])
+  report_totals(rows[[best]], reason, joint[[best]], call)
 }
 
+# The `row` that holds the sum of the others, with the log of the `chance` that an honest value
+# comes as near to it; or NULL.
 find_sum <- function(values) {
   sum <- sum(values, 0, na.rm = TRUE)
   row <- if (isTRUE(sum < 0)) which.min(values) else which.max(values)
   total <- as.double(values[row])
-  error <- abs(sum / total - 2)
-  if (!isTRUE(error <= total_tolerance)) {
+  if (!isTRUE(abs(sum / total - 2) <= total_tolerance)) {
     return(NULL)
   }
-  lead <- abs(total) / max(abs(values[-row]), na.rm = TRUE)
-  # Small whole numbers add up by chance.
-  exact <- error < 1e-9 && (abs(total) >= 50 || total != round(total))
-  if (lead > 2) list(row = unname(row), certain = exact || lead >= 10)
+  others <- sign(total) * values[-row]
+  if (abs(total) <= 2 * max(abs(others), na.rm = TRUE)) {
+    return(NULL)
+  }
+  rest <- sort(unique(others), decreasing = TRUE)
+  unit <- recorded_unit(c(total, utils::head(rest, 20L)))
+  chance <- outlier_chance(abs(total), 1L, rest, tabulate(match(others, rest)), unit)
+  list(row = unname(row), chance = min(chance + log1p(2 * abs(sum - 2 * total) / unit), 0))
 }
 
 # "Total" is also an ordinary category, so its rows must add up the others, or be the first or the
@@ -63,7 +73,7 @@ check_total_labels <- function(x, labels, name, data, call, hint = declare_hint)
   rows <- which(as.character(if (is.factor(x)) x else bare_values(x)) %in% labels)
   alone <- length(rows) == 1L && rows %in% c(1L, length(x)) && length(x) > 2L
   if (alone || 3L * length(rows) <= length(x) && any(vapply(data, adds_up, NA, rows))) {
-    abort_totals(rows, sprintf('`%s` says "%s"', name, labels[[1L]]), call, hint)
+    report_totals(rows, sprintf('`%s` says "%s"', name, labels[[1L]]), -Inf, call, hint)
   }
 }
 
@@ -77,10 +87,10 @@ adds_up <- function(column, rows) {
   isTRUE(min(abs(ratio / 1:2 - 1)) <= total_tolerance)
 }
 
-abort_totals <- function(rows, reason, call, hint = declare_hint) {
-  cli::cli_abort(c(
+report_totals <- function(rows, reason, chance, call, hint = declare_hint) {
+  report_suspicion(c(
     "{cli::qty(length(rows))}Row{?s} {as.character(utils::head(rows, 5L))} of {.arg data}
      {cli::qty(length(rows))}look{?s/} like {?a row/rows} of totals: {reason}.",
     i = "Remove totals, which are no observations.", i = hint
-  ), call = call)
+  ), chance, call)
 }

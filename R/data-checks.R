@@ -1,8 +1,8 @@
 # The one check for columns that are valid R but almost surely not what the user meant.
 #
-# It only refuses, and never alters. Declaring a column in `types` lifts every refusal but that of
-# its magnitude. Bootstrap samples and folds are left to the check of their whole table: by chance
-# they might look suspect where it does not.
+# It never alters. Declaring a column in `types` lifts every refusal but that of its magnitude.
+# Bootstrap samples and folds are left to the check of their whole table, and new rows to that of
+# the rows that the model was learned from.
 
 is_resample <- function(data) {
   has_copy_marks(data) || isTRUE(getOption("causalaug.in_fold"))
@@ -13,17 +13,14 @@ local_fold <- function(frame = caller_env()) {
   rlang::local_options(causalaug.in_fold = TRUE, .frame = frame)
 }
 
-# `known` is the column's entry in a model's blueprint, if it has one. conform_column() then
-# compares its class and levels, which leaves only numbers beyond the known range to check.
-check_column <- function(x, name, call, known = NULL) {
+check_column <- function(x, name, call) {
   if (holds_amounts(x)) {
-    is_open <- is.null(known$levels) && !isTRUE(known$declared)
-    if (is_open) check_missing_codes(bare_values(x), name, call, known$range)
-  } else if (is.null(known) && (is.character(x) || is.factor(x))) {
+    check_missing_codes(bare_values(x), name, call)
+  } else if (is.character(x) || is.factor(x)) {
     labels <- text_labels(x)
     if (!is.ordered(x)) {
       check_not_values(labels, length(x), is.factor(x), name, call)
-      if (is_many(length(labels), length(x))) abort_identifier(name, call)
+      if (is_many(length(labels), length(x))) check_many_labels(x, labels, name, call)
     }
     check_spellings(labels, name, call)
     check_missing_words(labels, name, call)
@@ -49,7 +46,7 @@ read_key <- function(data, name, call, ordered = FALSE) {
     if (ordered && is.character(x)) check_not_values(labels, length(x), FALSE, name, call, hint)
   } else if (holds_amounts(x)) {
     # A group may well be numbered 99.
-    check_missing_codes(bare_values(x), name, call, if (!ordered) c(0, Inf), hint)
+    check_missing_codes(bare_values(x), name, call, low_only = !ordered, hint)
   }
   x
 }
@@ -68,17 +65,33 @@ check_magnitude <- function(profile, name, call) {
   }
 }
 
-check_not_identifier <- function(values, name, call) {
-  named_as_id <- any(
-    name == c("id", "ID", "Id", "caseid", "...1"), endsWith(name, c("_id", ".id", "_ID", ".ID")),
-    startsWith(name, c("id_", "id.", "ID_", "ID."))
-  )
-  if (named_as_id && length(values) >= 10L && !anyDuplicated(values)) abort_identifier(name, call)
+is_named_as_id <- function(name) {
+  grepl("^(id|ID|Id|caseid|[.]{3}1)$|[_.](id|ID)$|^(id|ID)[_.]", name, useBytes = TRUE)
 }
 
-abort_identifier <- function(name, call) {
-  cli::cli_abort(c(
+check_not_identifier <- function(values, name, call) {
+  if (is_named_as_id(name) && length(values) >= 10L && !anyDuplicated(values)) {
+    report_identifier(name, -Inf, call)
+  }
+}
+
+# A small sample of schools or states also has most of its labels once. A factor may say how many
+# there are to draw from. Labels that number the rows are beyond doubt.
+check_many_labels <- function(x, labels, name, call) {
+  numbers <- sort(as.numeric(gsub("\\D", "", labels, perl = TRUE)), na.last = TRUE)
+  is_serial <- length(labels) == length(x) && isTRUE(all(diff(numbers) == 1))
+  kinds <- min(limits$levels, if (nlevels(x) > length(labels)) nlevels(x))
+  chance <- if (is_serial || is_named_as_id(name) && length(labels) == length(x)) {
+    -Inf
+  } else {
+    distinct_chance(length(labels), length(x), kinds)
+  }
+  report_identifier(name, min(chance, log(suspicion_chances[["mention"]] / 2)), call)
+}
+
+report_identifier <- function(name, chance, call) {
+  report_suspicion(c(
     "Column {.var {name}} looks like an id: most of its values occur once.",
     i = "Leave it out, or declare it in {.arg types} if it is a variable."
-  ), call = call)
+  ), chance, call)
 }

@@ -53,8 +53,7 @@ inherit_column <- function(x, known, name, call) {
 
 describe_text <- function(x, values, name, declared, call) {
   if (declared %in% c("numeric", "count")) abort_declared(name, declared, "it holds text", call)
-  levels <- unique(values[!is.na(values)])
-  levels <- levels[order(if (is.factor(x)) levels else enc2utf8(levels), method = "radix")]
+  levels <- sorted_values(values)
   inferred <- if (length(levels) == 2L) "binary" else if (is.ordered(x)) "ordered"
   type <- if (is.na(declared)) inferred %||% "categorical" else unname(declared)
   list(type = type, levels = levels)
@@ -77,7 +76,7 @@ describe_numbers <- function(x, values, name, declared, call) {
       range = unname(profile[c("min", "max")])
     ))
   }
-  list(type = type, levels = sort(unique(values), method = "radix"))
+  list(type = type, levels = sorted_values(values))
 }
 
 accept_declared <- function(type, x, profile, name, call) {

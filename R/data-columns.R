@@ -43,7 +43,12 @@ accept_column <- function(x, name, call) {
 column_problem <- function(x) {
   if (is.list(x)) {
     "is a list or a data frame; give each variable a plain column of its own"
-  } else if (length(x) != NROW(x)) {
+  } else if (inherits(x, "Surv")) {
+    paste(
+      "is a `Surv` object; give its time and its status a column each, and join them with `Surv()`",
+      "in the model's formula"
+    )
+  } else if (is_wide(x)) {
     "is a matrix with several columns; give each variable a column of its own"
   } else if (inherits(x, "integer64")) {
     "holds 64-bit integers; convert it with `as.numeric()`"
@@ -55,6 +60,28 @@ column_problem <- function(x) {
   } else if (!typeof(x) %in% c("logical", "integer", "double", "character")) {
     paste("has type", typeof(x), "and cannot be a variable")
   }
+}
+
+# By its dimensions, since some classes give their length in rows.
+is_wide <- function(x) {
+  prod(dim(x)[-1L]) != 1
+}
+
+# read.csv() leaves its text unmarked, which some of R's functions refuse. Text that is not valid in
+# this locale stays as it is, or the user's own copy would no longer match it.
+as_utf8 <- function(x) {
+  if (is.factor(x)) attr(x, "levels") <- as_utf8(levels(x))
+  if (!is.character(x)) {
+    return(x)
+  }
+  marked <- enc2utf8(x)
+  if (identical(marked, x)) marked else x
+}
+
+# The distinct values in an order that no locale changes, without NA.
+sorted_values <- function(x) {
+  values <- unique(x[!is.na(x)])
+  values[order(if (is.character(values)) enc2utf8(values) else values, method = "radix")]
 }
 
 # Whether the class keeps part of each value in an attribute.

@@ -45,6 +45,11 @@ backward_rules <- function(table, order, forward) {
 # value. And a class that causes a measurement may well separate its values.
 is_binding <- function(rule, table, plan) {
   j <- rule$column + 1L
+  # A sum can be solved for its last column, though ties may hide that among a few rows.
+  is_early <- match(rule$column, plan$order) < max(match(rule$sources, plan$order))
+  if (is_early && rule$form == core$form[["linear"]] && nrow(table$values) < 30L) {
+    return(FALSE)
+  }
   if (rule$form != core$form[["step"]] && is.null(table$blueprint[[j]]$levels)) {
     return(TRUE)
   }
@@ -61,6 +66,17 @@ check_derived_kept <- function(table, plan, columns, call) {
       abort_derived(rule, colnames(table$values), "the tree's rows would break that", call)
     }
   }
+}
+
+# No class of the model's column `j` is impossible. A grouping that n rows obey fails about one new
+# row in n, if only because its breaks lie somewhere between two rows. Elsewhere only rounding
+# gives zero.
+leave_room <- function(probabilities, model, j) {
+  is_step <- vapply(model$derived, function(rule) {
+    rule$form == core$form[["step"]] && (j - 1L) %in% c(rule$column, rule$sources)
+  }, NA)
+  room <- if (any(is_step)) 1 / (model$n + 1) else 1e-12
+  (1 - room) * probabilities + room / ncol(probabilities)
 }
 
 abort_derived <- function(rule, names, reason, call) {

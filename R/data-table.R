@@ -2,23 +2,24 @@
 
 # Returns the `blueprint`, the rows' encoded `values`, their `weights` (mean one), their positions
 # in `data` as `rows`, and for a bootstrap sample their `origins`. Columns that the blueprint
-# `known` has must agree with it, and take their type from it.
+# `known` has must agree with it, and take their type from it; nothing is then guessed about them.
 prepare_table <- function(data, columns = NULL, weights = NULL, types = NULL,
                           na_action = "fail", call = caller_env(), known = NULL) {
   data <- plain_frame(data, call)
   row_weights <- survey_weights(data, weights, call)
+  columns <- columns %||% without_empty(setdiff(names(data), weights), data, call)
   columns <- choose_columns(names(data), columns, weights, call)
   check_input_size(nrow(data), length(columns), call)
   types <- check_types(types, names(data), call)
 
   frame <- .subset(data, columns)
   for (j in seq_along(frame)) frame[[j]] <- accept_column(frame[[j]], columns[[j]], call)
-  unchecked <- if (!is_resample(data)) columns[!columns %in% names(types)]
+  unchecked <- if (is.null(known) && !is_resample(data)) columns[!columns %in% names(types)]
   # A row of totals often has blanks, which are not the cause to name.
   check_no_totals(frame[unchecked], data, names(types), call)
   rows <- usable_rows(frame, row_weights, na_action, data, call)
   if (length(rows) < nrow(data)) frame <- lapply(frame, slice_column, rows)
-  for (name in unchecked) check_column(frame[[name]], name, call, known[[name]])
+  for (name in unchecked) check_column(frame[[name]], name, call)
 
   blueprint <- Map(function(x, name) {
     if (is.null(known[[name]])) {
@@ -45,7 +46,7 @@ take_rows <- function(data, rows) {
 plain_frame <- function(data, call = caller_env(), arg = "data") {
   if (is.matrix(data) && !is.null(colnames(data))) data <- as.data.frame(data)
   if (!is.data.frame(data)) abort_argument(data, "a data frame", arg, call)
-  columns <- lapply(unclass(data), drop_panel_class)
+  columns <- lapply(unclass(data), function(x) as_utf8(drop_panel_class(x)))
   keep_copy_marks(new_frame(columns, .row_names_info(data, 2L)), data)
 }
 
@@ -61,8 +62,18 @@ panel_index <- function(data) {
   if (inherits(data, "pdata.frame")) plain_frame(attr(data, "index"))
 }
 
+# For columns that nobody named. A comma at the end of each line of a file leaves an empty one.
+without_empty <- function(columns, data, call = NULL) {
+  is_empty <- function(x) is.atomic(x) && all(is_absent(x))
+  empty <- intersect(columns, names(data)[vapply(data, is_empty, NA)])
+  if (length(empty) %in% c(0L, length(columns))) {
+    return(columns)
+  }
+  cli::cli_inform("Left out the empty column{?s} {.var {empty}}.")
+  setdiff(columns, empty)
+}
+
 choose_columns <- function(available, columns, weights, call) {
-  columns <- columns %||% setdiff(available, weights)
   check_present(columns, available, call)
   if (!length(columns)) cli::cli_abort("{.arg data} has no columns to use.", call = call)
   if (anyNA(columns) || !all(nzchar(columns))) {
@@ -119,22 +130,28 @@ is_empty_row <- function(data) {
   if (length(data) < 2L) {
     return(FALSE)
   }
-  Reduce(`&`, lapply(data, function(x) {
-    if (is.list(x) || length(x) != nrow(data)) FALSE else is.na(bare_values(x)) | is_coded_blank(x)
-  }))
+  Reduce(`&`, lapply(data, function(x) if (is.list(x) || is_wide(x)) FALSE else is_absent(x)))
 }
 
-is_coded_blank <- function(x) {
-  if (is.character(x) || is.factor(x)) is_coded_missing(x) else FALSE
+is_absent <- function(x) {
+  is.na(bare_values(x)) | if (is_categorical(x)) is_coded_missing(x) else FALSE
 }
 
 rows_to_drop <- function(absent, rows, na_action, call) {
   counts <- vapply(absent, sum, 0L)
   counts <- counts[counts > 0L]
-  if (length(counts) && (na_action == "fail" || any(counts == rows))) {
+  empty <- names(counts)[counts == rows]
+  if (length(empty)) {
+    cli::cli_abort(c(
+      "Column{?s} {.var {empty}} {?is/are} empty: {.arg data} has only missing values (NA) there.",
+      i = "Leave an empty column out. If it stands for an unmeasured cause, name it as latent:
+           {.code as_admg(graph, latent = {deparse1(empty)})}."
+    ), call = call)
+  }
+  if (length(counts) && na_action == "fail") {
     cli::cli_abort(c(
       "{.arg data} has missing values (NA) in {sprintf('`%s` (%d)', names(counts), counts)}.",
-      i = if (all(counts < rows)) "Set {.arg na_action} to say what to do with those rows."
+      i = "Set {.arg na_action} to say what to do with those rows."
     ), call = call)
   }
   if (na_action != "drop" || !length(counts)) {

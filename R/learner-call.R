@@ -21,6 +21,7 @@ fit_with <- function(...) {
 call_learner <- function(adapter, job, inputs) {
   env <- new.env(parent = environment(job$formula) %||% globalenv())
   args <- c(inputs, job$args)
+  check_learner_names(adapter, job, args)
   for (i in seq_along(args)) {
     name <- names(args)[[i]]
     value <- args[[i]]

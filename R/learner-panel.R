@@ -9,6 +9,7 @@ fit_plm <- function(adapter, job) {
   model <- rlang::arg_match0(job$args[["model"]] %||% "within", c(plm_models, "fd", "ht"))
   effect <- job$args[["effect"]] %||% "individual"
   check_plm_job(job, model, effect)
+  check_learner_names(adapter, job, c(list(job$formula), job$args))
   panel <- plm_rows(job, effect)
   fit <- switch(model,
     pooling = plm_regression(panel$x, panel$y, panel$weights),

@@ -114,9 +114,7 @@ read_new_rows <- function(model, newdata, outcome, call) {
   used <- intersect(others, names(data))
   if (length(used)) choose_columns(names(data), used, NULL, call)
   check_input_size(nrow(data), length(model$nodes), call)
-  frame <- Map(accept_column, .subset(data, used), used, list(call))
-  if (!is_resample(data)) Map(check_column, frame, used, list(call), model$blueprint[used])
-  encode_new_rows(model$blueprint, new_frame(frame, nrow(data)), call)
+  encode_new_rows(model$blueprint, new_frame(.subset(data, used), nrow(data)), call)
 }
 
 # A mean keeps a date's class, but is neither whole nor one of the labelled codes.
@@ -138,7 +136,7 @@ predict_encoded <- function(model, values, j, level, threads) {
     fit <- refine(made[, 1L, drop = FALSE])[, 1L]
     return(c(list(fit = fit), if (!is.null(level)) move_limits(own, fit, model, node$marginal)))
   }
-  if (!is.null(column$levels)) own <- refine(made)
+  if (!is.null(column$levels)) own <- leave_room(refine(made), model, j)
   if (!is_quantity(column)) {
     return(list(probabilities = own))
   }

@@ -7,34 +7,20 @@
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
+source(bench_file("false-alarms-samples.R"))
 set.seed(as.integer(bench_option("seed", 1)))
 
-package_sets <- list(
-  tuning = c("AER", "datasets", "lavaan", "MASS", "mice", "mlbench", "nlme", "survey"),
-  report = c("carData", "ISLR2", "lme4", "MatchIt", "modeldata", "plm", "survival", "wooldridge")
-)
 causes <- c(
   totals = "of totals", missing_code = "code for a", spelling = "differ only",
   dates = "dates or times as text", numbers = "numbers as text", class = "has class",
   id = "like an id"
 )
 
-package_tables <- function(package) {
-  items <- utils::data(package = package)$results[, "Item"]
-  home <- new.env()
-  utils::data(list = unique(sub(".*[(](.*)[)]", "\\1", items)), package = package, envir = home)
-  tables <- Filter(is.data.frame, mget(ls(home), home))
-  lapply(tables, function(table) {
-    table <- causalaug:::plain_frame(table)
-    table[vapply(table, function(x) !is.list(x) && NCOL(x) == 1L && !all(is.na(x)), NA)]
-  })
-}
-
 # The message, or NA, of a check.
 refusal <- function(expr) {
   tryCatch(
     {
-      expr
+      suppressMessages(expr)
       NA_character_
     },
     rlang_error = function(error) gsub("\\s+", " ", conditionMessage(error))
@@ -55,19 +41,16 @@ table_refusals <- function(table) {
 
 # Whether a planted fault is found, or NA where the table has no column for it.
 plant_faults <- function(table) {
-  numbers <- names(Filter(function(x) is.numeric(x) && !is.object(x), table))
+  numbers <- Filter(is_plain_number, table)
   if (!length(numbers) || nrow(table) < 20L) {
     return(c(totals = NA, minus_9 = NA, nines = NA))
   }
-  x <- table[[sample(numbers, 1L)]]
-  coded <- function(code) {
-    x[sample(length(x), ceiling(0.05 * length(x)))] <- code
-    !is.na(refusal(causalaug:::check_column(x, "x", NULL)))
-  }
-  summed <- rbind(table[numbers], colSums(table[numbers], na.rm = TRUE))
+  x <- pick(numbers)
+  coded <- function(code) !is.na(refusal(causalaug:::check_column(plant_code(x, code), "x", NULL)))
+  summed <- plant_totals(numbers)
   c(
     totals = !is.na(refusal(causalaug:::check_no_totals(summed, summed, NULL, NULL))),
-    minus_9 = coded(-9), nines = coded(10^max(2, ceiling(log10(max(abs(x), na.rm = TRUE) + 2))) - 1)
+    minus_9 = coded(-9), nines = coded(NA)
   )
 }
 

@@ -78,7 +78,7 @@ test_that("missing values are refused, dropped or used", {
   used <- synthetic_rows(augment_graph(data, y ~ x, na_action = "available"))
   expect_lt(max(abs(colMeans(used[1:2]))), 0.2)
   expect_lt(mean(dropped$x), -0.4)
-  expect_error(augment_all(transform(data, y = NA), na_action = "drop"), "`y` \\(600\\)")
+  expect_error(augment_all(transform(data, y = NA), na_action = "drop"), "`y` is empty")
   expect_error(augment_all(data.frame(a = c("p", "q", "", " ", "p"))), "`a` \\(2\\)")
 })
 

@@ -121,13 +121,90 @@ test_that("a class that cannot be restored is refused by name", {
 
 test_that("every function that takes a table makes the same check", {
   data <- transform(gasoline[names(gasoline) != "year"], country = as.character(country))
-  mechanism <- learn_mechanism(data, "country", ensemble = 1, epochs = 1)
   data$lrpmg[1:3] <- -999
   expect_error(learn_mechanism(data, "country"), "code for a")
-  expect_error(check_mechanism(mechanism, data), "code for a")
-  expect_error(augment_transfer(data[1:19, ], mechanism), "code for a")
   expect_error(discover_lingam(data[-1]), "code for a")
   expect_error(check_graph(data = data, graph = lgaspcar ~ lrpmg + lincomep), "code for a")
+})
+
+test_that("nothing is guessed about new rows", {
+  withr::local_seed(1)
+  data <- gasoline[names(gasoline) != "year"]
+  mechanism <- learn_mechanism(data, "country", ensemble = 1, epochs = 1)
+  model <- learn_causal_model(data[-1], lgaspcar ~ .)
+  coded <- transform(data[1:19, -1], lrpmg = replace(lrpmg, 1:3, -999))
+  for (new in list(coded, rbind(data[1:19, -1], colSums(data[1:19, -1])))) {
+    expect_no_condition(predict(model, new, "lgaspcar"))
+    expect_no_condition(prepare_table(new, known = mechanism$blueprint))
+    expect_no_error(augment_transfer(new, mechanism, size = 10))
+  }
+})
+
+test_that("what chance could explain is not refused", {
+  withr::local_seed(1)
+  by_chance <- list(
+    c(11, 2, 127, 17, 55, 42), c(rep(0:3, c(12, 8, 5, 4)), 8, 8, 8), c(12, 18, 25, 31, 34, 97),
+    c(-3, round(rlnorm(199, 2.5, 0.5) + 1, 2)), c(99, 99, 98, 91:80), c(-1, -1, runif(8)),
+    rep(c(1:6, 8:9), c(3, 6, 2, 1, 1, 5, 6, 6))
+  )
+  for (x in by_chance) expect_no_error(suppressMessages(prepare_table(data.frame(x))))
+  expect_message(prepare_table(data.frame(x = c(60:62, 64:66, 99, 99))), "Chance could explain")
+  # Columns in proportion repeat one coincidence.
+  twice <- data.frame(x = by_chance[[1]], y = 2 * by_chance[[1]])
+  expect_no_error(suppressMessages(prepare_table(twice)))
+  refusals <- replicate(500, {
+    counts <- data.frame(x = rpois(30, 1.5), y = rnbinom(30, 0.5, mu = 2))
+    inherits(try(suppressMessages(prepare_table(counts)), silent = TRUE), "try-error")
+  })
+  expect_false(any(refusals))
+})
+
+test_that("a few rows from many groups are no ids", {
+  withr::local_seed(1)
+  read <- function(x) prepare_table(data.frame(x))
+  expect_message(read(sample(state.name, 20)), "like an id", class = "causalaug_suspect_data")
+  expect_error(read(sprintf("case %d", 12:1)), "like an id")
+  expect_error(read(c(outer(letters, letters[1:4], paste0))), "like an id")
+  expect_error(read(factor(state.name)[-(1:3)]), "like an id")
+  # Three draws from four kinds differ in 4 * 3 * 2 of 64 ways, and are all alike in 4.
+  expect_equal(exp(c(distinct_chance(3, 3, 4), distinct_chance(2, 3, 4))), c(24, 60) / 64)
+})
+
+test_that("the chance of an outlier is that of a tail of unknown scale", {
+  # Rows lie 0.5 to 9.5 beyond the edge of the tail. Integrate over an exponential's rate.
+  given_rate <- function(rate) 11 * dexp(29.5, rate) * dgamma(rate, 10, 50)
+  chance <- outlier_chance(-20, 1L, 0:30, rep(1L, 31))
+  expect_equal(exp(chance), integrate(given_rate, 0, Inf)$value, tolerance = 1e-3)
+  expect_equal(vapply(list(c(3, 20), c(0.25, 1), pi), recorded_unit, 0), c(1, 0.01, pi * 1e-7))
+})
+
+test_that("empty and Surv columns get their true cause", {
+  data <- cbind(pay_table(), u = NA, blank = "")
+  for (action in c("fail", "drop", "available")) {
+    expect_error(learn_causal_model(data, pay ~ u, na_action = action), '`u` is empty.*"u"')
+  }
+  expect_error(learn_causal_model(data, pay ~ blank), "`blank` is empty")
+  expect_message(table <- prepare_table(data), "empty columns `u` and `blank`")
+  expect_named(table$blueprint, names(pay_table()))
+  skip_if_not_installed("survival")
+  data$s <- survival::Surv(data$school, rep(0:1, 30))
+  expect_error(learn_causal_model(data, s ~ pay), "`s` is a `Surv`")
+  data[1, c("pay", "school")] <- NA
+  expect_no_error(suppressMessages(learn_causal_model(data, pay ~ school, na_action = "drop")))
+})
+
+test_that("accented text from a plain file is fitted, in whatever encoding it was saved", {
+  data <- transform(pay_table(), region = rep(c("Qu\u00e9bec", "Ontario"), 30))
+  slopes <- function(data) {
+    fit <- fit_augmented(augment_graph(data, pay_graph), lm, pay ~ region)
+    unname(predict(fit, data))
+  }
+  for (encoding in c("UTF-8", "latin1")) {
+    saved <- data
+    saved$region <- iconv(data$region, "UTF-8", encoding)
+    Encoding(saved$region) <- "unknown"
+    expect_equal(slopes(saved), slopes(data))
+  }
 })
 
 test_that("a domain column is checked, and empty rows are skipped", {
@@ -160,15 +237,15 @@ test_that("periods must have an order, and groups need none", {
 })
 
 test_that("a resample is not refused for what chance made of it", {
-  data <- data.frame(age = c(60:99, 99, 99), kids = rep(c("0", "1", "2", "3+"), length.out = 42))
-  expect_identical(nrow(prepare_table(data)$values), 42L)
-  rows <- c(1:3, 5:7, 41, 42)
+  data <- data.frame(age = c(20:99, rep(99, 8)), kids = rep(c("0", "1", "2", "3+"), 22))
+  expect_identical(nrow(prepare_table(data)$values), 88L)
+  rows <- setdiff(c(1:20, 81:88), 4 * 1:22)
   expect_error(prepare_table(data[rows, "age", drop = FALSE]), "code for a")
-  expect_identical(prepare_table(mark_copies(data[rows, ], rows))$values[, "age"], data$age[rows])
+  expect_equal(prepare_table(mark_copies(data[rows, ], rows))$values[, "age"], data$age[rows])
   in_fold <- function() {
     local_fold()
     prepare_table(data[rows, ])
   }
-  expect_identical(in_fold()$values[, "age"], data$age[rows])
+  expect_equal(in_fold()$values[, "age"], data$age[rows])
   expect_error(prepare_table(data[rows, ]), "code for a")
 })

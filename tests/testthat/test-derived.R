@@ -94,3 +94,34 @@ test_that("unrelated columns yield no rule", {
   })
   expect_equal(sum(found), 0)
 })
+
+test_that("a steep relation that separates a few rows by chance is no grouping", {
+  withr::local_seed(5)
+  rules <- function(n, y) {
+    x <- rnorm(n)
+    length(find_derived(prepare_table(data.frame(x, y = y(x)))))
+  }
+  steep <- function(x) runif(length(x)) < plogis(6 * x)
+  expect_equal(sum(replicate(100, rules(30, steep))), 0)
+  expect_equal(sum(replicate(20, rules(200, function(x) x > 0))), 20)
+})
+
+test_that("no class is predicted to be impossible", {
+  withr::local_seed(6)
+  for (n in c(30, 200)) {
+    x <- rnorm(n)
+    model <- learn_causal_model(data.frame(x, y = x > 0), y ~ x)
+    chances <- predict(model, data.frame(x = c(-50, -0.01, 0.01, 50)), "y")
+    expect_true(all(chances > 0 & chances < 1))
+  }
+  expect_equal(chances[c(1, 4)], c(0.5, 200.5) / 201)
+})
+
+test_that("shares that add up are not refused in a small sample", {
+  shares <- data.frame(
+    a = c(24, 37, 22, 14, 27, 20, 21, 27, 13, 45, 23),
+    b = c(54, 54, 55, 53, 58, 58, 60, 51, 56, 49, 55)
+  )
+  shares$c <- 100 - shares$a - shares$b
+  expect_no_error(learn_causal_model(shares, "a -> b -> c"))
+})

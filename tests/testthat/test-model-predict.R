@@ -162,13 +162,6 @@ test_that("new data is read by the stored blueprint", {
   expect_error(predict(model, transform(fresh, b = Inf), "y"), "`b` has infinite")
 })
 
-test_that("new data is checked for missing codes, unless its column was declared", {
-  coded <- transform(gss[101:140, ], educ = replace(educ, 1:3, 99L))
-  expect_error(predict(learn_causal_model(gss[1:100, ], gss_graph), coded, "occ"), "`educ` has 99")
-  declared <- learn_causal_model(gss[1:100, ], gss_graph, types = c(educ = "count"))
-  expect_length(predict(declared, coded, "occ"), 40)
-})
-
 test_that("predictions are finite for any mix of columns, graph and gaps", {
   withr::local_seed(9)
   for (round in 1:25) {

@@ -17,6 +17,11 @@
 #define PAIR_TERMS 5
 #define MAX_STEPS 200
 #define SPARE_PROBES 16
+/* A class that only depends steeply on a number, with this many logits to its standard deviation,
+ * must be this unlikely to fall into intervals. Whole numbers are often cut on purpose. */
+#define STEEPEST 8.0
+#define CUT_EVIDENCE 6.0
+#define WHOLE_CUT_EVIDENCE 1.0
 
 typedef struct {
   const ca_host *host;
@@ -154,6 +159,28 @@ static int could_be_clusters(const search *s, const double *x) {
   return ways < EVIDENCE && !(is_whole && high - low < 2 * count);
 }
 
+/* Whether a steep but noisy relation would hardly leave every row on its own side of each break.
+ * Only the rows near a break can tell. */
+static int has_sharp_breaks(const search *s, const double *x, const ca_rule *rule) {
+  const int count = rule->number_count / 2;
+  const double *breaks = rule->numbers + count + 1;
+  double mean = 0, squares = 0, evidence = 0;
+  int is_whole = 1;
+  for (int i = 0; i < s->rows; i++) {
+    mean += x[i] / s->rows;
+    is_whole &= x[i] == floor(x[i]);
+  }
+  for (int i = 0; i < s->rows; i++)
+    squares += (x[i] - mean) * (x[i] - mean);
+  const double slope = STEEPEST / sqrt(squares / s->rows);
+  for (int i = 0; i < s->rows; i++) {
+    const int above = (int)ca_count_below(breaks, count, x[i]);
+    for (int k = above > 0 ? above - 1 : 0; k <= above && k < count; k++)
+      evidence += log1p(exp(-slope * fabs(x[i] - breaks[k])));
+  }
+  return evidence > (is_whole ? WHOLE_CUT_EVIDENCE : CUT_EVIDENCE);
+}
+
 /* Each class takes its own interval of the source, as age groups do of age. */
 static int try_intervals(const search *s, int source, ca_rule *found) {
   const double *x = s->columns[source];
@@ -171,7 +198,8 @@ static int try_intervals(const search *s, int source, ca_rule *found) {
     ends[k] = x[i] > ends[k] ? x[i] : ends[k];
   }
   ca_sort_keyed(starts, s->class_count);
-  return try_steps(s, source, starts, ends, s->class_count, found) && !could_be_clusters(s, x);
+  return try_steps(s, source, starts, ends, s->class_count, found) &&
+         has_sharp_breaks(s, x, found) && !could_be_clusters(s, x);
 }
 
 /* Each code of the source has one class, as a state has one region. */
