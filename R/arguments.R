@@ -58,7 +58,7 @@ format_count <- function(x) {
 }
 
 # One bullet for each name in `absent` that is nearly one of those `available`: a slip in at most a
-# third of its letters, or one name being the start of the other.
+# third of its letters, or one name being a fair start of the other.
 suggest_names <- function(absent, available) {
   absent <- utils::head(absent[validEnc(absent)], 5L)
   available <- available[validEnc(available) & !is.na(available)]
@@ -78,7 +78,7 @@ nearest_name <- function(name, available) {
   distance[swapped[letters_of(others[swapped]) == letters_of(name)]] <- 1
   longer <- pmax(nchar(name), nchar(others))
   starts <- (startsWith(others, name) | startsWith(name, others)) &
-    (distance == 1 | longer - distance >= 3)
+    (distance == 1 | longer - distance >= pmax(3, longer / 3))
   near <- which(distance <= longer / 3 | starts)
   available[near[which.min(distance[near])]][1L]
 }

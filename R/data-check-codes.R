@@ -58,7 +58,8 @@ outer_codes <- function(distinct, counts) {
         outlier_chance(codes, counts[first], distinct[-first], counts[-first]),
         hole_chance(distinct, counts, last)
       )
-      list(codes = codes, chance = chance - log(code_odds(codes, sum(counts[first]), distinct[-first])))
+      odds <- code_odds(codes, sum(counts[first]), distinct[-first])
+      list(codes = codes, chance = chance - log(odds))
     }
   })
   found[lengths(found) > 0L]

@@ -83,6 +83,7 @@ test_that("a hint names a nearest name only when it is near", {
   )
   expect_identical(vapply(names(near), nearest_name, "", names), near)
   expect_length(suggest_names(c("id", "age", "b", "school", "outcome"), names[1:3]), 0L)
+  expect_length(suggest_names("educ", "educ.occ.income.region"), 0L)
   expect_length(suggest_names("id", character()), 0L)
 })
 
