@@ -37,11 +37,14 @@ check_sums <- function(frame, call) {
   chances <- vapply(found, `[[`, 0, "chance")
   # A row that is large in one column tends to be so in others, which therefore count for half.
   joint <- vapply(rows, function(row) sum(chances[rows == row], min(chances[rows == row])) / 2, 0)
-  # Totals seldom stand among the other rows.
-  joint <- joint + log(10) * !rows %in% c(1L, length(amounts[[1L]]))
   best <- order(joint, chances)[[1L]]
+  row <- rows[[best]]
+  # Totals seldom stand among the other rows, or beside an ordinary value.
+  is_ordinary <- function(x) isTRUE(abs(sum(x, 0, na.rm = TRUE) / x[[row]] - 2) > total_tolerance)
+  doubts <- (!row %in% c(1L, length(amounts[[1L]]))) +
+    any(vapply(lapply(amounts, bare_values), is_ordinary, NA))
   reason <- sprintf("it is the sum of the other rows in `%s`", names(rows)[[best]])
-  report_totals(rows[[best]], reason, joint[[best]], call)
+  report_totals(row, reason, joint[[best]] + log(10) * doubts, call)
 }
 
 # The `row` that holds the sum of the others, with the log of the `chance` that an honest value

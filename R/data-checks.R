@@ -76,11 +76,11 @@ check_not_identifier <- function(values, name, call) {
 }
 
 # A small sample of schools or states also has most of its labels once. A factor may say how many
-# there are to draw from. Labels that number the rows are beyond doubt.
+# there are, which are doubled since rows are not put back. Labels that number the rows are sure.
 check_many_labels <- function(x, labels, name, call) {
   numbers <- sort(as.numeric(gsub("\\D", "", labels, perl = TRUE)), na.last = TRUE)
   is_serial <- length(labels) == length(x) && isTRUE(all(diff(numbers) == 1))
-  kinds <- min(limits$levels, if (nlevels(x) > length(labels)) nlevels(x))
+  kinds <- min(limits$levels, if (nlevels(x) > length(labels)) 2L * nlevels(x))
   chance <- if (is_serial || is_named_as_id(name) && length(labels) == length(x)) {
     -Inf
   } else {

@@ -54,8 +54,11 @@ is_binding <- function(rule, table, plan) {
     return(TRUE)
   }
   x <- table$values[!is.na(table$values[, j]), j]
-  is_cause <- rule$column %in% unlist(plan$pillows[match(rule$sources, plan$order)])
-  !is_cause && length(x) >= 100L && length(x) - max(tabulate(match(x, x))) >= 30L
+  # From the last column back, so that causes of causes are found.
+  causes <- Reduce(function(found, k) {
+    if (plan$order[[k]] %in% found) union(found, plan$pillows[[k]]) else found
+  }, rev(seq_along(plan$order)), rule$sources)
+  !rule$column %in% causes && length(x) >= 100L && length(x) - max(tabulate(match(x, x))) >= 30L
 }
 
 check_derived_kept <- function(table, plan, columns, call) {

@@ -149,6 +149,7 @@ test_that("what chance could explain is not refused", {
   )
   for (x in by_chance) expect_no_error(suppressMessages(prepare_table(data.frame(x))))
   expect_message(prepare_table(data.frame(x = c(60:62, 64:66, 99, 99))), "Chance could explain")
+  expect_no_error(suppressMessages(prepare_table(data.frame(x = c(20, 100, rep(20, 4)), y = 1:6))))
   # Columns in proportion repeat one coincidence.
   twice <- data.frame(x = by_chance[[1]], y = 2 * by_chance[[1]])
   expect_no_error(suppressMessages(prepare_table(twice)))

@@ -69,6 +69,8 @@ test_that("a class may separate the values of its effect", {
   data <- data.frame(setosa = iris$Species == "setosa", length = iris$Petal.Length)
   expect_no_error(augment_graph(data, length ~ setosa))
   expect_no_error(augment_graph(data, length ~ setosa, "tree"))
+  data$width <- iris$Sepal.Width
+  expect_no_error(learn_causal_model(data, "setosa -> width -> length"))
 })
 
 test_that("a rare cause that its effects happen to determine is not refused", {
