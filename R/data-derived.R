@@ -54,11 +54,16 @@ is_binding <- function(rule, table, plan) {
     return(TRUE)
   }
   x <- table$values[!is.na(table$values[, j]), j]
-  # From the last column back, so that causes of causes are found.
-  causes <- Reduce(function(found, k) {
-    if (plan$order[[k]] %in% found) union(found, plan$pillows[[k]]) else found
-  }, rev(seq_along(plan$order)), rule$sources)
-  !rule$column %in% causes && length(x) >= 100L && length(x) - max(tabulate(match(x, x))) >= 30L
+  !rule$column %in% with_causes(rule$sources, plan) &&
+    length(x) >= 100L && length(x) - max(tabulate(match(x, x))) >= 30L
+}
+
+# From the plan's last column back, so that causes of causes are found.
+with_causes <- function(columns, plan) {
+  for (k in rev(seq_along(plan$order))) {
+    if (plan$order[[k]] %in% columns) columns <- union(columns, plan$pillows[[k]])
+  }
+  columns
 }
 
 check_derived_kept <- function(table, plan, columns, call) {
