@@ -69,13 +69,13 @@ outer_codes <- function(distinct, counts) {
 code_odds <- function(codes, rows, rest) {
   is_usual <- codes %in% c(-9:-7, -1, 9)
   is_best <- abs(codes) %in% (10^(2:9) - 1) | codes == -9
-  odds <- ifelse(is_best, if (rows > 1L) 300 else 30, ifelse(is_usual, 3, 0.01))
+  odds <- ifelse(is_best, if (rows > 1L || codes[[1L]] < 0) 300 else 30, ifelse(is_usual, 3, 0.01))
   further <- ifelse(is_best | is_usual, 0.1, 0.003)[-which.max(odds)]
   # One stray value is no rarity, and percentages and correlations reach these values by right.
   is_stray <- rows == 1L && !codes %in% c(-99, -9:-7, -1) && abs(codes) < 100
   is_percent <- all(codes > 0 & codes < 100) && max(rest) > 50
   is_correlation <- all(abs(c(codes, rest)) <= 1)
-  max(odds) * prod(further, c(0.02, 0.01, 1e-6)[c(is_stray, is_percent, is_correlation)])
+  max(odds) * prod(further, c(0.1, 0.01, 1e-6)[c(is_stray, is_percent, is_correlation)])
 }
 
 # `rows` hold the `codes`. `rest` and its `counts` start with the value that is nearest to them.

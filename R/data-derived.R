@@ -45,9 +45,10 @@ backward_rules <- function(table, order, forward) {
 # value. And a class that causes a measurement may well separate its values.
 is_binding <- function(rule, table, plan) {
   j <- rule$column + 1L
-  # A sum can be solved for its last column, though ties may hide that among a few rows.
+  # These rules can be solved for a later column, where ties or a few values hid them.
+  solvable <- core$form[c("linear", "sqrt", "log", "exp", "inverse")]
   is_early <- match(rule$column, plan$order) < max(match(rule$sources, plan$order))
-  if (is_early && rule$form == core$form[["linear"]] && nrow(table$values) < 30L) {
+  if (is_early && rule$form %in% solvable) {
     return(FALSE)
   }
   if (rule$form != core$form[["step"]] && is.null(table$blueprint[[j]]$levels)) {

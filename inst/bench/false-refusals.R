@@ -1,19 +1,19 @@
 # How often a small sample of ordinary data is refused by chance, and how often a fault planted in
 # one is found. From the package root:
-#   Rscript inst/bench/false-refusals.R [--samples=100000] [--set=tuning] [--seed=2]
+#   Rscript inst/bench/false-refusals.R [--samples=100000] [--set=tuning] [--seed=3]
 #
 # A sample has 6 to 200 rows and 2 to 6 columns. Half are drawn from real tables, whose columns pass
 # the check when whole, and half from common distributions. Each goes through what a fit does before
 # it estimates anything: the check of columns, and the search for derived ones in a chain of arrows.
 # A refusal is false unless those columns of the whole table are refused as well.
-# The checks were tuned on the tuning packages and on other draws from the distributions; three
-# rules also owe something to the reported tables under seed 1. With `--set` the script lists that
-# set's refusals and writes nothing.
+# The checks were tuned on the tuning packages and on other draws from the distributions; the
+# rules on totals, ids and derived columns also on the reported tables under seeds 1 and 2. With
+# `--set` the script lists that set's refusals and writes nothing.
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
 source(bench_file("false-alarms-samples.R"))
-set.seed(as.integer(bench_option("seed", 2)))
+set.seed(as.integer(bench_option("seed", 3)))
 count <- as.integer(bench_option("samples", 100000))
 chosen <- bench_option("set")
 

@@ -119,11 +119,13 @@ test_that("no class is predicted to be impossible", {
   expect_equal(chances[c(1, 4)], c(0.5, 200.5) / 201)
 })
 
-test_that("shares that add up are not refused in a small sample", {
+test_that("a rule that few values show only in reverse is not refused", {
   shares <- data.frame(
     a = c(24, 37, 22, 14, 27, 20, 21, 27, 13, 45, 23),
     b = c(54, 54, 55, 53, 58, 58, 60, 51, 56, 49, 55)
   )
   shares$c <- 100 - shares$a - shares$b
   expect_no_error(learn_causal_model(shares, "a -> b -> c"))
+  spell <- rep(c(0, 1, 4, 12), c(85, 5, 5, 5))
+  expect_no_error(learn_causal_model(data.frame(spell, square = spell^2), square ~ spell))
 })
