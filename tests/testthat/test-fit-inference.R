@@ -87,6 +87,6 @@ test_that("methods that can only count rows refuse", {
 test_that("more coefficients than real rows leave no standard errors", {
   rows <- real[4:60, ]
   rows$.weight <- 3 / 57
-  fit <- fit_augmented(rows, lm, y ~ x + z + g)
+  fit <- fit_augmented(rows, lm, y ~ x + z + g, calibrate = FALSE)
   expect_false(any(is.finite(suppressWarnings(coef(summary(fit)))[, "Std. Error"])))
 })
