@@ -24,7 +24,8 @@ core <- list(
     ordinal = 0L,
     categorical = 1L,
     location = 2L,
-    derived = 3L
+    derived = 3L,
+    supplied = 4L
   ),
   form = c(
     linear = 0L,

@@ -95,6 +95,7 @@ fit_rivals <- function(train, spec) {
   within <- !apply(x, 2L, is_fixed_within, spec$labels)
   rows <- data.frame(y = if (is.factor(y)) as.integer(y) - 1 else y + 0, domain = spec$labels)
   rows[c("x", "z")] <- list(x, x[, within, drop = FALSE])
+  rows$known <- stats::model.offset(frame) %||% 0
   family <- if (all(rows$y %in% 0:1)) stats::binomial() else stats::gaussian()
   rivals <- list(`fixed effects` = fit_fixed_effects)
   if (rlang::is_installed("lme4")) rivals$`random slopes` <- fit_random_slopes
@@ -102,18 +103,18 @@ fit_rivals <- function(train, spec) {
 }
 
 fit_fixed_effects <- function(rows, train, family, periods) {
-  formula <- y ~ z + domain
+  formula <- y ~ z + domain + offset(known)
   if (!is.null(periods)) {
     # A period that no training row has takes the effect of the one before.
     rows$period <- factor(pmax(findInterval(periods, sort(unique(periods[train]))), 1L))
-    formula <- y ~ z + domain + period
+    formula <- y ~ z + domain + period + offset(known)
   }
   fit <- stats::glm(formula, family, rows[train, ])
   function(unseen) stats::predict(fit, rows[unseen, ], type = "response")
 }
 
 fit_random_slopes <- function(rows, train, family, periods) {
-  formula <- y ~ x + (z | domain)
+  formula <- y ~ x + (z | domain) + offset(known)
   fit <- if (family$family == "gaussian") {
     lme4::lmer(formula, rows[train, ], control = lme4::lmerControl(calc.derivs = FALSE))
   } else {

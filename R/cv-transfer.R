@@ -89,7 +89,8 @@ read_transfer_panel <- function(data, domain, time, formula, call) {
   # Every model then knows every level.
   for (name in columns) if (is_categorical(data[[name]])) data[[name]] <- factor(data[[name]])
   labels <- read_domains(data, domain, "fail", call)$labels
-  periods <- if (!is.null(time)) period_numbers(data[[time]], data[[time]], time, call)
+  periods <- if (!is.null(time)) learn_periods(data[[time]], as.integer(labels), time, call)
+  periods <- if (!is.null(time)) period_times(data[[time]], periods, time, call)
   sorted <- order(periods %||% seq_len(nrow(data)))
   list(
     data = data, domain = domain, time = time, columns = columns, periods = periods,

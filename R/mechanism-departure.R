@@ -124,3 +124,12 @@ vary_constants <- function(columns, target, mechanism, blueprint) {
   }
   stack_columns(list(matrix_columns(unname(target)), columns))
 }
+
+primes <- setdiff(2:600, outer(2:24, 2:300))
+
+# Multiples of the square root of a prime, from a random start. With a different prime for each
+# column they fill the unit cube more evenly than independent draws, so the seed matters less.
+even_uniforms <- function(size, column, start = stats::runif(1L)) {
+  steps <- start + seq_len(size) * sqrt(primes[[column]])
+  (steps - floor(steps)) * (1 - 2e-4) + 1e-4
+}

@@ -10,28 +10,34 @@ draw_from_chains <- function(mechanism, table, at, settings, call) {
     )
   }
   at <- choose_periods(at, table, mechanism, call)
-  times <- if (is.null(at)) 0 else period_times(at, mechanism$periods, "at", call)
+  wanted <- if (is.null(at)) 0 else period_times(at, mechanism$periods, "at", call)
   chains <- mechanism$chains
   # By default every chain gives every period the same number of rows.
-  round <- length(times) * length(chains)
+  round <- length(wanted) * length(chains)
   size <- settings$size %||% (round * ceiling(sampled_size(nrow(table$values)) / round))
   check_output_size(size, length(mechanism$columns), call)
   # A replicate draws its pull from the prior, and two draws would average out.
   if (settings$replicate) chains <- sample(chains, 1L)
-  target <- code_target(table, mechanism)
-  chains <- lapply(chains, adapt_chain, target, mechanism, settings$replicate)
-  real <- if (anyNA(table$values)) complete_target(table, chains, mechanism) else table
-  turn <- rep_len(seq_along(times), size)
+  times <- unique(c(wanted, table$times))
+  turns <- rep_len(match(wanted, times) - 1L, size)
   share <- ceiling(seq_len(size) * length(chains) / size)
-  columns <- lapply(seq_along(chains), function(k) {
-    draw_chain(chains[[k]], mechanism, table, times[turn[share == k]], call)
+  target <- code_target(table, mechanism)
+  models <- lapply(seq_along(chains), function(k) {
+    chain <- adapt_chain(chains[[k]], target, times, mechanism, settings$replicate)
+    chain_model(chain, length(times), table, mechanism, turns[share == k])
   })
+  real <- if (anyNA(table$values)) complete_target(table, models, times, mechanism) else table
+  columns <- stack_columns(Map(draw_chain, models, tabulate(share, length(models)), list(call)))
+  # The rows take the periods in turn.
+  sorted <- order(columns[[length(columns)]])[order(order(turns))]
+  columns <- lapply(columns, `[`, sorted)
+  turns <- columns[[length(columns)]] + 1
   list(
-    columns = stack_columns(c(list(matrix_columns(unname(real$values))), columns)), real = real,
-    chained = TRUE, periods = if (!is.null(at)) slice_column(at, turn),
-    rules = describe_mechanism_rules(mechanism),
+    columns = stack_columns(list(matrix_columns(unname(real$values)), columns[-length(columns)])),
+    real = real, chained = TRUE, rules = describe_mechanism_rules(mechanism),
+    periods = if (!is.null(at)) slice_column(at, match(times, wanted)[turns]),
     notes = c(
-      if (!is.null(at)) sprintf("The synthetic rows stand for %d periods.", length(unique(times))),
+      if (!is.null(at)) sprintf("The synthetic rows stand for %d periods.", length(unique(wanted))),
       graph_notes(NULL, list(blueprint = mechanism$blueprint, values = table$values))
     )
   )
@@ -47,36 +53,53 @@ choose_periods <- function(at, table, mechanism, call) {
   }
 }
 
-# A list of encoded columns, with a row for each of the `times`. One that breaks a rule is drawn
-# again.
-draw_chain <- function(chain, mechanism, table, times, call) {
-  blank <- matrix(NA_real_, 1L, length(mechanism$columns))
-  blank <- fill_fixed(blank, table$values, mechanism)
-  draw <- function(times) {
-    rows <- code_rows(blank[rep(1L, length(times)), , drop = FALSE], times, mechanism)
-    run_chain(chain, rows, mechanism, table$blueprint[mechanism$columns])
+draw_chain <- function(model, size, call) {
+  columns <- .Call(C_simulate, model, size, NULL, 1L, progress_reporter("Drawing rows"))
+  if (!is.list(columns)) {
+    cli::cli_abort(call = call, c(
+      "Too few synthetic rows obey the sources' rules.",
+      i = "Print the mechanism to see them, and leave out a column that they tie to others."
+    ))
   }
-  if (!length(times)) {
-    return(matrix_columns(blank[0L, , drop = FALSE]))
+  columns
+}
+
+# An incomplete row gives way to so many completions, taken evenly from ten times as many.
+kept_completions <- 16L
+
+# The target's table with each incomplete row replaced by completions that share its weight.
+complete_target <- function(table, models, times, mechanism) {
+  values <- fill_fixed(table$values, table$values, mechanism)
+  gaps <- which(is.na(rowSums(values)))
+  rows <- cbind(values, match(table$times %||% 0, times) - 1)[gaps, , drop = FALSE]
+  drawn <- if (length(gaps)) {
+    do.call(rbind, lapply(models, complete_by_chain, rows, length(models)))
   }
-  made <- draw(times)
-  wanted <- which(made$is_broken)
-  for (round in 1:12) {
-    if (!length(wanted)) {
-      return(made$columns)
-    }
-    again <- rep(wanted, min(2^round, ceiling(1e5 / length(wanted))))
-    more <- draw(times[again])
-    valid <- which(!more$is_broken)
-    made$columns <- Map(
-      function(x, new) replace(x, again[valid], new[valid]), made$columns, more$columns
-    )
-    wanted <- setdiff(wanted, again[valid])
-  }
-  cli::cli_abort(call = call, c(
-    "Too few synthetic rows obey the sources' rules.",
-    i = "Print the mechanism to see them, and leave out a column that they tie to others."
+  whole <- setdiff(seq_len(nrow(values)), gaps)
+  source <- c(whole, rep(gaps, kept_completions))
+  completed <- merge_equal_completions(list(
+    values = rbind(values[whole, , drop = FALSE], drawn), source = source,
+    weights = table$weights[source] / ifelse(source %in% gaps, kept_completions, 1)
   ))
+  fields <- c("values", "weights")
+  replace(take_target(table, completed$source), fields, completed[fields])
+}
+
+# One of so many `models`' share of the completions of `rows`, one set after another.
+complete_by_chain <- function(model, rows, models) {
+  kept <- kept_completions %/% models
+  cells <- numeric(length(rows))
+  made <- .Call(C_complete, model, list(
+    values = rows, scores = cells, is_idle = as.integer(cells),
+    limits = unlist(lapply(model$codings, `[[`, "support"))
+  ), 10L * kept + 10L, 1L)
+  values <- array(made$values, c(dim(rows), 10L * kept + 10L))
+  values <- values[, -ncol(rows), -(1:10), drop = FALSE]
+  # Taking them at even ranks of the row's first missing cell leaves little to chance.
+  first <- max.col(is.na(rows), "first")
+  for (i in seq_len(nrow(rows))) values[i, , ] <- values[i, , order(values[i, first[[i]], ])]
+  chosen <- values[, , 10L * seq_len(kept) - sample(4:5, 1L), drop = FALSE]
+  matrix(aperm(chosen, c(1L, 3L, 2L)), ncol = ncol(values))
 }
 
 sampled_size <- function(rows) {

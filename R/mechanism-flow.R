@@ -56,3 +56,41 @@ choose_flow <- function(mechanism, member, epoch, call = caller_env()) {
   member <- check_count(member, max = length(mechanism$members), call = call)
   member_flow(mechanism, mechanism$members[[member]], find_checkpoint(mechanism, epoch, call))
 }
+
+flow_is_nonlinear <- function(mechanism) {
+  is.null(mechanism$time) && mechanism$layers > 0L
+}
+
+# The mean of column `j` under the flow's density, with normal components as the target leads each
+# member to expect. The regression's `part` only says where to look. Incomplete rows keep their
+# `means`.
+predict_by_flow <- function(mechanism, table, values, j, part, means) {
+  code <- mechanism$coding[[j]]
+  table$values <- to_model_scale(table$values, mechanism$traits)
+  target <- merged_panel(table)
+  flows <- lapply(mechanism$members, function(member) {
+    flow <- member_flow(mechanism, member, checkpoint_count(mechanism), TRUE)
+    c(flow, .Call(C_expect_components, flow, target))
+  })
+  values <- to_model_scale(values, mechanism$traits)
+  known <- which(!is.na(rowSums(values[, -j, drop = FALSE])) & code$family == "normal")
+  for (block in split(known, (seq_along(known) - 1L) %/% 256L)) {
+    grid <- outer(seq(-6, 6, length.out = 241L), sqrt(part_variance(part)[block]))
+    grid <- code$centre + code$scale * (grid + rep(part$mean[block], each = nrow(grid)))
+    rows <- values[rep(block, each = nrow(grid)), , drop = FALSE]
+    rows[, j] <- grid
+    outcomes <- from_model_scale(grid, mechanism$traits, j)
+    means[block] <- Reduce(`+`, lapply(flows, function(flow) {
+      logs <- matrix(flow_log_density(flow, rows), nrow(grid))
+      shares <- exp(logs - rep(apply(logs, 2L, max), each = nrow(grid)))
+      colSums(shares * outcomes) / colSums(shares)
+    })) / length(flows)
+  }
+  means
+}
+
+flow_log_density <- function(flow, rows) {
+  components <- .Call(C_to_components, flow, rows, TRUE, check_threads(NULL))
+  distances <- stats::mahalanobis(components, flow$mean, solve_scaled(flow$covariance), TRUE)
+  attr(components, "log_det") - distances / 2
+}

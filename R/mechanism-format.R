@@ -14,8 +14,7 @@ validate_mechanism <- function(mechanism, call = caller_env()) {
   open_saved(mechanism, "mechanism", mechanism_format, "learn_mechanism", call, function(fields) {
     if (fields$format == 1L) fields <- add_blueprint(fields)
     if (fields$format == 2L) fields <- add_rules_and_momentum(fields)
-    # Format 3 kept neither the sources' rows nor the graph, which stay absent.
-    if (fields$format == 3L) fields$format <- 4L
+    if (fields$format == 3L) fields <- add_period_style(fields)
     if (mechanism_is_whole(fields)) fields
   })
 }
@@ -50,6 +49,12 @@ add_rules_and_momentum <- function(fields) {
   if (length(fields$outcomes)) fields$outcomes <- lapply(fields$outcomes, add_momentum)
   if (length(fields$chains)) fields$chains <- lapply(fields$chains, lapply, add_momentum)
   replace(fields, "format", 3L)
+}
+
+# Format 3 read periods in fewer styles. It kept no rows, graph or movements, which are optional.
+add_period_style <- function(fields) {
+  if (length(fields$periods)) fields$periods$style <- saved_period_style(fields$periods$values)
+  replace(fields, "format", 4L)
 }
 
 # The C routines check the lengths and values of what they are given.
@@ -101,6 +106,7 @@ regressions_are_whole <- function(x) {
   modelled <- modelled_columns(x)
   all(
     lengths(x[c("coding", "outcomes")]) == length(x$columns), is.null(x$time) == (others == 1L),
+    others == 1L || isTRUE(x$periods$style %in% c("plain", "levels", names(period_styles))),
     vapply(c(x$outcomes[modelled], unlist(x$chains, FALSE)), function(node) {
       terms <- others + sum(widths[node$pillow]) + !is.null(node$curve)
       length(node$fits) == widths[[node$column]] * (node$column %in% modelled) &&

@@ -3,18 +3,18 @@
 #' You have few rows from the place that you study, the *target*, and more from others like it, the
 #' *sources*. Each such place is a *domain*. This learns which relations the sources share, and how
 #' much they differ. Then [predict.mechanism()] predicts in the target, [augment_transfer()] adds to
-#' its rows, and [tidy.mechanism()] gives every source's slopes. See
-#' `vignette("panels", package = "causalaug")`.
+#' its rows, [tidy.mechanism()] gives slopes to report, and [estimate_effect.mechanism()] the effect
+#' of a policy. See `vignette("panels", package = "causalaug")`.
 #'
-#' Each column gets a regression on the others, with coefficients that vary between domains. It has
-#' curves and interactions only where the sources plainly share them. With `time`, domains also
-#' share an effect for each period, and their departures from the regression persist.
+#' Each column gets a regression on the others, with coefficients that vary between domains. Its
+#' curves and interactions count as far as they hold in domains that they were not fitted to. With
+#' `time`, domains also share an effect for each period, load differently on shared movements, and
+#' may have trends of their own. Their departures from the regression persist. One column is enough.
 #'
 #' If all columns are continuous and complete, none is derived from others, and neither `time` nor
 #' `graph` is given, synthetic rows come from a *flow* instead. That takes every domain to make its
 #' rows by one invertible map, perhaps nonlinear, from independent components whose distributions
-#' differ between domains. `method`, `flow` and the arguments about networks and training apply only
-#' to a flow.
+#' differ between domains.
 #'
 #' @section Training a flow:
 #' `"likelihood"` starts from the linear map that best decorrelates all domains at once, and refines
@@ -26,6 +26,23 @@
 #' `"contrastive"` is the generalised contrastive learning of Teshima, Sato and Sugiyama (2020),
 #' with their settings as defaults. It has no rule for stopping: keep `checkpoints`, and choose
 #' among them with the `epoch` argument of [augment_transfer()].
+#'
+#' | argument | takes |
+#' |---|---|
+#' | `method` | a string: `"likelihood"` or `"contrastive"` |
+#' | `flow` | a string: `"affine"`, or the slower, more flexible `"sigmoidal"` or `"polynomial"` |
+#' | `layers` | a whole number of coupling layers, up to 64; with 0 the likelihood's map is linear |
+#' | `hidden` | a whole number of hidden units in each coupling layer, up to 1024 |
+#' | `ensemble` | a whole number of networks to train, up to 100 |
+#' | `classifier_hidden` | a whole number of the classifier's hidden units for each component |
+#' | `filter` | `TRUE` or `FALSE`: whether to fit a one-class support vector machine (needs e1071) |
+#' | `epochs` | a whole number of passes over the data, which are then all run, on all rows |
+#' | `checkpoints` | whole numbers: further epochs to keep; every 20th for the contrastive method |
+#' | `learning_rate`, `weight_decay` | numbers: Adam's step size, and its L2 penalty |
+#' | `batch_size` | a whole number of rows for each step |
+#'
+#' With the filter, [augment_transfer()] drops unusual rows. The likelihood's penalty is on the
+#' distance from the linear starting point. The defaults are:
 #'
 #' | | `layers` | `hidden` | `epochs` | `ensemble` | `batch_size` | rate | decay |
 #' |---|---|---|---|---|---|---|---|
@@ -50,13 +67,9 @@
 #' @param data A data frame of rows from the source domains.
 #' @param domain A string: the column that says which domain a row is from. For a
 #'   [plm::pdata.frame()] it defaults to the first index.
-#' @param method A string: `"likelihood"` or `"contrastive"`.
-#' @param flow A string: the monotone map in each coupling layer. `"affine"` is the quickest;
-#'   `"sigmoidal"` and `"polynomial"` (a sum of squares) are more flexible.
-#' @param layers A whole number of coupling layers, up to 64. With 0 the likelihood's map is linear.
-#' @param hidden A whole number of hidden units in each coupling layer, up to 1024.
-#' @param epochs A whole number of passes over the data, which are then all run, on all rows.
-#' @param ensemble A whole number of networks to train, up to 100.
+#' @param method,flow,layers,hidden,ensemble,classifier_hidden,filter The form of a flow. See
+#'   *Training a flow*.
+#' @param epochs,checkpoints,learning_rate,weight_decay,batch_size How a flow is trained, likewise.
 #' @param threads A whole number of threads; see [causalaug_limits].
 #' @param columns A character vector of the columns that enter. By default, all but `domain`, `time`
 #'   and `weights`.
@@ -65,17 +78,9 @@
 #'   `c(grade = "numeric")` for labelled codes.
 #' @param na_action A string: `"fail"` on missing values, `"drop"` their rows, or use what is
 #'   `"available"`: each regression then takes the rows that have its columns.
-#' @param checkpoints A vector of whole numbers: epochs at which to keep the networks, besides the
-#'   last. The contrastive method keeps every 20th by default.
-#' @param learning_rate,weight_decay Numbers: Adam's step size, and its L2 penalty. The
-#'   likelihood's penalty is on the distance from the linear starting point.
-#' @param batch_size A whole number of rows for each step.
-#' @param classifier_hidden A whole number of hidden units for each component in the contrastive
-#'   method's classifier.
-#' @param filter `TRUE` or `FALSE`: whether to fit a one-class support vector machine to the
-#'   sources, with which [augment_transfer()] drops unusual rows. Needs the e1071 package.
-#' @param time A string: the column that says which period a row is from, as numbers, dates or a
-#'   factor, with or without gaps. For a [plm::pdata.frame()] it defaults to the second index;
+#' @param time A string: the column that says which period a row is from, with or without gaps. It may
+#'   hold numbers, dates, an ordered factor, or codes such as 202003, "Mar 2020", "2020Q1",
+#'   "1999-00", "FY99" and "wave 3". For a [plm::pdata.frame()] it defaults to the second index;
 #'   `FALSE` ignores that.
 #' @param graph Anything that [as_admg()] reads, or `NULL`. Its nodes are the columns, and each
 #'   depends only on those that the graph allows, within a domain and net of period effects.
@@ -153,6 +158,7 @@ learn_parts <- function(sources, settings, chosen, by_request, call) {
   standard <- if (is.null(obstacle)) standardise_sources(scaled, call)
   mechanism <- c(mechanism, learn_flow(standard, settings, call))
   mechanism$within <- table_within(scaled)
+  warn_wild_sources(table, scaled$values, mechanism)
   if (!likelihood || has_flow(mechanism) && is.null(mechanism$time) && d > most_regressed) {
     return(mechanism[names(mechanism) != "coding"])
   }

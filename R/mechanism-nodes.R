@@ -11,8 +11,8 @@ learn_nodes <- function(mechanism, table, graph, plan, call) {
     weights = table$weights[sorted]
   )
   mechanism$lags <- find_lags(mechanism$sources)
-  rows <- code_sources(mechanism)
-  width <- sum(vapply(rows$terms, ncol, 0L))
+  mechanism$coded <- column_codings(mechanism)
+  width <- sum(vapply(seq_len(ncol(values)), part_count, 0L, mechanism = mechanism))
   if (width > limits$pillow) {
     abort_limit("The mechanism has", width, limits$pillow, "columns and categories", call)
   }
@@ -25,7 +25,7 @@ learn_nodes <- function(mechanism, table, graph, plan, call) {
     pillow <- which(seq_along(names) %in% informative_members(pillow, column, mechanism))
     rlang::env_cache(
       fitted, paste(c(column, pillow), collapse = " "),
-      fit_node(new_node(column, pillow, mechanism), rows, mechanism, call)
+      fit_node(new_node(column, pillow, mechanism), mechanism, call)
     )
   }
   needs <- column_needs(mechanism)
@@ -45,11 +45,6 @@ learn_nodes <- function(mechanism, table, graph, plan, call) {
     }, chain$order[moving], chain$pillows[moving]))
   })
   c(mechanism[c("sources", "lags")], list(graph = graph, outcomes = outcomes, chains = chains))
-}
-
-code_sources <- function(mechanism) {
-  sources <- mechanism$sources
-  c(code_rows(sources$values, sources$times, mechanism), sources[c("domains", "weights")])
 }
 
 check_has_sources <- function(mechanism, call) {
@@ -89,8 +84,9 @@ graph_chain <- function(mechanism, plan) {
 # and the column with the plainest curve comes last.
 free_chains <- function(mechanism, outcomes, needs) {
   shares <- vapply(outcomes, function(node) node$curve$share %||% 0, 0)
-  last <- which.max(shares)[max(shares) > 0]
   sources <- unlist(lapply(mechanism$rules$derived, `[[`, "sources")) + 1L
+  shares[sources] <- 0
+  last <- which.max(shares)[max(shares) > 0.02]
   free <- setdiff(modelled_columns(mechanism), c(sources, last))
   first <- setdiff(seq_along(outcomes), c(free, last))
   orders <- unique(lapply(list(free, rev(free)), function(order) {

@@ -15,27 +15,34 @@ kind_chances <- function(spare) {
   target_kinds$chance * ifelse(is_stranger, min(max(spare - 3, 1), 12), 1)
 }
 
-# The inverse of a positive definite matrix, whatever the scales of its rows.
-solve_scaled <- function(matrix) {
-  chol2inv(chol(matrix + diag(1e-12 * diag(matrix), nrow(matrix))))
+# The factor and the inverse of a positive definite matrix, whatever the scales of its rows.
+chol_scaled <- function(matrix) {
+  chol(matrix + diag(1e-10 * diag(matrix), nrow(matrix)))
 }
 
-# The prior covariance of the departures under each kind, as the columns of a matrix.
+solve_scaled <- function(matrix) {
+  chol2inv(chol_scaled(matrix))
+}
+
+# The prior covariance of the departures under each kind, as the columns of a matrix. They are in
+# the varying terms, the curves and any movements, which take their share of the level's variance.
 kind_spreads <- function(fit, curve_sizes) {
   q <- length(fit$sizes)
-  size <- q + length(curve_sizes)
+  moves <- if (length(fit$movements)) ncol(fit$movements) + 1L else 0L
+  size <- q + length(curve_sizes) + moves
   kinds <- target_kinds
   unit <- fit$row_variance * (fit$variance * (fit$law$lasting + fit$law$noise))
   own <- seq_len(q)
   spreads <- matrix(0, size^2, length(kinds$chance))
-  roots <- sqrt(rbind(1, matrix(rep(kinds$widening, each = q - 1L), q - 1L, ncol(spreads))))
+  level <- 1 - (moves > 0L) * movement_settings$share
+  roots <- sqrt(rbind(level, matrix(rep(kinds$widening, each = q - 1L), q - 1L, ncol(spreads))))
   spreads[own + rep(size * (own - 1L), each = q), ] <- c(fit$shared_covariance) +
     c(fit$spread) * roots[rep(own, q), ] * roots[rep(own, each = q), ]
   diagonal <- seq.int(1L, size^2, by = size + 1L)
   spreads[diagonal, ] <- spreads[diagonal, ] + rbind(
     (kinds$vague > 0) * (4 * fit$spread[[1L]] + unit),
     tcrossprod(unit / fit$sizes[-1L], kinds$vague),
-    tcrossprod(unit / curve_sizes, kinds$curved + 1e-10)
+    tcrossprod(unit / curve_sizes, kinds$curved + 1e-10), matrix(1, moves, ncol(spreads))
   )
   spreads
 }
@@ -58,7 +65,7 @@ scale_grid <- function(fit, residuals) {
 
 # `rows` has the target's `y`, the shared part of its prediction as `offset`, `terms`, `times` and
 # `weights`. Returns the `mean` and `covariance` of its departures from the shared coefficients, the
-# `prior` covariance, the errors' `scale`, and the `rows` with their `residuals`. It averages over
+# `prior` covariance, the errors' `scale`, and the rows' `residuals`. It averages over
 # the kinds of target and the grid of scales, each by its evidence.
 find_posterior <- function(fit, rows, curve_sizes) {
   spreads <- kind_spreads(fit, curve_sizes)
@@ -68,7 +75,7 @@ find_posterior <- function(fit, rows, curve_sizes) {
   posterior <- list(mean = numeric(nrow(prior)), covariance = prior, scale = scale)
   n <- length(rows$y)
   if (!n) {
-    return(c(posterior, list(prior = prior)))
+    return(c(posterior, list(prior = prior, residuals = numeric())))
   }
   log_chances <- log(kind_chances(n - length(fit$sizes)))
   for (step in seq_len(if (fit$family == "normal") 1L else 8L)) {
@@ -83,7 +90,7 @@ find_posterior <- function(fit, rows, curve_sizes) {
     chances <- grid$log_chance + matrix(log_chances, length(grid$scales), ncol(spreads), TRUE)
     posterior <- .Call(C_mix_priors, panel, fit$law, spreads, grid$scales, chances)
   }
-  c(posterior, list(prior = prior, rows = c(rows, list(residuals = residuals))))
+  c(posterior, list(prior = prior, residuals = residuals))
 }
 
 # Resampling takes rows to be independent, so in a series it misses this share of their error.
@@ -100,32 +107,4 @@ draw_posterior <- function(posterior, fit) {
   if (fit$law$lasting > 0) shares <- shares + unresampled_share * (1 - shares)
   posterior$mean <- posterior$mean + drop(root %*% (sqrt(shares) * stats::rnorm(nrow(root))))
   posterior
-}
-
-# The `mean` and `variance` of the linear predictor of `new` rows, with a normal column's noise.
-predict_posterior <- function(posterior, fit, new) {
-  terms <- new$terms
-  mean <- new$offset
-  lasting <- fit$law$lasting
-  known <- posterior$rows
-  if (lasting > 0 && !is.null(known)) {
-    asked <- unique(new$times)
-    times <- c(known$times, asked)
-    sorted <- order(times)
-    values <- rbind(cbind(known$residuals, known$terms), matrix(0, length(asked), ncol(terms) + 1L))
-    smooth <- .Call(
-      C_smooth_errors, values[sorted, , drop = FALSE], times[sorted],
-      c(known$weights, numeric(length(asked)))[sorted], fit$law
-    )
-    at <- order(sorted)[length(known$times) + match(new$times, asked)]
-    mean <- mean + smooth$means[at, 1L]
-    terms <- terms - smooth$means[at, -1L, drop = FALSE]
-    lasting <- smooth$variances[at]
-  }
-  noise <- if (fit$family == "normal") posterior$scale * (lasting + fit$law$noise) else 0
-  list(
-    mean = mean + drop(terms %*% posterior$mean),
-    variance = pmax(rowSums((terms %*% posterior$covariance) * terms), 0) + noise +
-      fit$step_variance * new$beyond
-  )
 }

@@ -1,28 +1,44 @@
-#' Predict a column in a new domain
+#' Predict or forecast a column, in known or new domains
 #'
-#' Predicts or forecasts `outcome` in one country, school or firm, from a few of its rows and what
-#' the others share. The regression starts at the sources' coefficients, and moves toward the
-#' `target`'s own as far as its rows support. With `time`, it adds the period's effect and the
-#' target's departure in nearby periods, which fades with distance. Periods beyond the sources' last
-#' continue their trend.
+#' Predicts `outcome` in countries, schools or firms, from each one's known rows and what they all
+#' share. A domain's regression starts at the sources' coefficients, and moves toward its own as far
+#' as its rows support. With `time`, it adds the period's effect, the domain's part in the
+#' movements that the sources show, and its departure in nearby periods, which fades with distance.
+#' Periods beyond the sources' last continue their trend.
 #'
 #' This is what to expect on *seeing* the other columns, not the effect of setting them. It is often
 #' more accurate than a model fitted to the rows of [augment_transfer()]. With a `graph`, only the
 #' columns that bear directly on the outcome count. No random numbers are drawn.
-#' `vignette("panels", package = "causalaug")` has the model and its accuracy.
+#' `vignette("panels", package = "causalaug")` has the model, its accuracy and its coverage.
+#'
+#' @section Known rows:
+#' A domain's known rows are those in `target`, with any from earlier periods that the mechanism was
+#' learned from. If `target` has none for it, they are all that the mechanism was learned from. So
+#' to test a forecast, leave its rows out of [learn_mechanism()]. A domain with no known row is
+#' predicted as a new one. If `newdata` or `target` has no domain column, they are one domain.
+#'
+#' A known value that lies wildly far from its domain's others is left out, with a warning.
 #'
 #' @param object A [mechanism] learned by likelihood.
-#' @param newdata A data frame of rows from one domain, with the mechanism's time column and the
-#'   columns that bear on the outcome. A missing value is averaged over, given the row's others.
-#'   A row gets `NA` if it is not asked the outcome, or if a fact about its whole domain is unknown.
+#' @param newdata A data frame of rows from any domains, with the mechanism's time column. A column
+#'   that is absent, or a cell that is `NA`, is averaged over. A row gets `NA` if it is not asked
+#'   the outcome, or if a fact about its whole domain is left blank.
 #' @param outcome A string: the column to predict.
-#' @param target A data frame of the rows known from that domain, with the outcome. With none, or
-#'   `NULL`, the prediction is for a domain of which nothing is known. Rows with missing values are
-#'   used as far as they go.
+#' @param target A data frame of rows known from those domains, with the outcome, or `NULL`. Rows
+#'   with missing values are used as far as they go.
 #' @param weights A string: the name of a column of survey weights in `target`.
+#' @param interval A string. `"prediction"` adds limits for the outcome of a new row, or for its
+#'   mean over the rows that `by` groups. `"confidence"` leaves out those rows' own noise, so it is
+#'   for the mean of very many rows like them, such as all of a school's pupils.
+#' @param level A number between 0 and 1: the share of such values within the limits.
+#' @param by A character vector of columns of `newdata`, or `NULL`. If given, the prediction is of
+#'   the outcome's mean in each group of rows. Name the domain column for each domain's mean over
+#'   its periods or rows, or give `character()` for the mean of all.
 #' @param ... Not used.
 #' @inheritParams predict.causal_model
-#' @return A vector or matrix with an element or row for each row of `newdata`.
+#' @return A vector or matrix with an element or row for each row of `newdata`. With an interval, a
+#'   data frame of `fit`, `lwr` and `upr`. With `by`, a data frame with a row for each group, which
+#'   starts with those columns.
 #' @seealso [learn_mechanism()], [cv_transfer()]
 #' @export
 #' @examples
@@ -30,64 +46,130 @@
 #' mechanism <- learn_mechanism(gasoline[!france, ], domain = "country", time = "year")
 #' known <- gasoline[france & gasoline$year <= 1965, ]
 #' later <- gasoline[france & gasoline$year > 1965, ]
-#' cbind(later$lgaspcar, predict(mechanism, later, outcome = "lgaspcar", target = known))
+#' cbind(later$lgaspcar, predict(mechanism, later, "lgaspcar", known, interval = "prediction"))
+#'
+#' # The mean of three further years, in countries that the mechanism knows.
+#' future <- expand.grid(year = 1979:1981, country = c("ITALY", "JAPAN"))
+#' predict(mechanism, future, "lgaspcar", interval = "prediction", by = "country")
 predict.mechanism <- function(object, newdata, outcome, target = NULL,
-                              type = c("response", "prob", "class"), weights = NULL, ...) {
+                              type = c("response", "prob", "class"), weights = NULL,
+                              interval = c("none", "prediction", "confidence"), level = 0.95,
+                              by = NULL, ...) {
   rlang::check_dots_empty()
   rlang::check_required(newdata)
   rlang::check_required(outcome)
   call <- environment()
   mechanism <- validate_mechanism(object)
   type <- rlang::arg_match0(type, c("response", "prob", "class"))
+  interval <- rlang::arg_match0(interval, c("none", "prediction", "confidence"))
   node <- outcome_node(mechanism, outcome, call)
   column <- mechanism$blueprint[[node$column]]
   check_prediction_type(column, outcome, type, FALSE, call)
   newdata <- with_index(newdata, call, "newdata")
-  target <- with_index(target %||% take_rows(newdata, integer()), call, "target")
-  check_same_domain(newdata, target, mechanism, call)
-  new <- read_new_periods(newdata, node, mechanism, call)
-  timed <- !is.null(mechanism$time)
-  table <- read_target(target, mechanism, weights, "available", timed, call, "target")
-  mechanism <- heed_target(mechanism, table$values, "target", call)
-  new$values <- fill_fixed(fill_skipped(new$values, mechanism$rules$skips), table$values, mechanism)
-  made <- predict_rows(node, new, table, mechanism)
-  skip <- column_skip(mechanism, node$column)
-  is_blank <- is_skipped(skip, matrix_columns(new$values))
-  if (any(is_blank)) made[is_blank, ] <- if (is.null(column$skip)) skip$filler else NA
-  if (!is_number(column)) {
-    return(report_levels(made, column, type))
+  request <- list(interval = interval, level = check_number(level, 0, 1))
+  if (interval != "none" || !is.null(by)) {
+    request$groups <- read_groups_of_rows(newdata, by, column, outcome, type, call)
   }
-  traits <- lapply(mechanism$traits, `[[`, node$column)
-  as_quantity(pmin(pmax(made[, 1L], traits$lowest), traits$highest), column)
+  new <- read_forecast_rows(newdata, node, mechanism, call)
+  known <- read_known_rows(target, new, mechanism, weights, call)
+  mechanism <- heed_target(mechanism, known$values, "target", call, new$values)
+  node <- narrow_node(node, new, known, mechanism, call)
+  domains <- lapply(seq_len(known$count), function(k) {
+    rows <- known$new[[k]]
+    own <- list(values = new$values[rows, , drop = FALSE], times = new$times[rows], rows = rows)
+    predict_domain(node, own, take_target(known, known$own[[k]]), mechanism, request)
+  })
+  made <- do.call(rbind, lapply(domains, `[[`, "fit"))[order(unlist(known$new)), , drop = FALSE]
+  if (is.null(request$groups)) {
+    return(report_rows(made, column, type))
+  }
+  limits <- lapply(group_limits(made, domains, node, mechanism, request), as_quantity, column)
+  first <- match(seq_along(limits$fit), request$groups)
+  new_frame(c(take_rows(newdata[by], first), limits), length(first))
 }
 
-# A matrix of the mean, or of each level's probability, in the `new` rows of the target's `table`.
-predict_rows <- function(node, new, table, mechanism) {
+# Returns the `fit`, a matrix of the mean or of each level's probability in the `new` rows of one
+# domain. For intervals it also has the `errors` of domain_errors().
+predict_domain <- function(node, new, table, mechanism, request) {
+  column <- mechanism$blueprint[[node$column]]
   target <- code_target(table, mechanism)
-  node <- adapt_node(node, target, mechanism)
-  expect <- function(values, times, by_flow = FALSE) {
-    rows <- code_rows(values, times, mechanism)
-    parts <- predict_parts(node, node_terms(rows, node, mechanism), rows$times, mechanism)
-    if (!is_number(mechanism$blueprint[[node$column]])) {
-      level_probabilities(parts)
-    } else if (by_flow) {
-      cbind(predict_by_flow(mechanism, table, values, node, parts[[1L]]))
-    } else {
-      cbind(node_means(parts[[1L]], node$column, mechanism))
-    }
+  values <- fill_fixed(new$values, rbind(table$values, new$values), mechanism)
+  times <- unique(c(new$times, if (!length(new$times)) 0))
+  periods <- match(new$times, times)
+  node <- adapt_node(node, target, times, mechanism)
+  terms <- node_terms(values, node, mechanism)
+  parts <- lapply(node$fits, function(fit) {
+    sums <- terms %*% fit$slopes + fit$shifts[periods, , drop = FALSE]
+    list(mean = sums[, 1L], loadings = sums[, -1L, drop = FALSE], noise = fit$noises[periods])
+  })
+  fit <- expect_outcome(parts, node$column, mechanism)
+  if (flow_is_nonlinear(mechanism) && nrow(table$values) && !anyNA(table$values)) {
+    fit[, 1L] <- predict_by_flow(mechanism, table, values, node$column, parts[[1L]], fit[, 1L])
   }
-  by_flow <- flow_is_nonlinear(mechanism) && nrow(table$values) && !anyNA(table$values)
-  made <- expect(new$values, new$times, by_flow)
-  fixed <- new$values[, fixed_columns(mechanism), drop = FALSE]
-  gaps <- which(is.na(made[, 1L]) & !is.na(rowSums(fixed)))
+  spreads <- numeric(nrow(fit))
+  fixed <- intersect(fixed_columns(mechanism), node$pillow)
+  gaps <- which(is.na(fit[, 1L]) & !is.na(rowSums(values[, fixed, drop = FALSE])))
   if (length(gaps) && length(mechanism$chains)) {
-    made[gaps, ] <- map_completions(
-      new$values[gaps, , drop = FALSE], new$times[gaps],
-      lapply(mechanism$chains, adapt_chain, target, mechanism), mechanism, mechanism$blueprint,
-      function(values, times, weights) rowsum(expect(values, times) * c(weights), c(row(weights)))
-    )
+    rows <- cbind(values[gaps, , drop = FALSE], periods[gaps] - 1)
+    table$values <- rbind(table$values, values)
+    averaged <- predict_by_chains(rows, node$column, target, times, table, mechanism)
+    fit[gaps, ] <- averaged[, seq_len(ncol(fit))]
+    spreads[gaps] <- gap_spreads(averaged, node$column, mechanism)
   }
-  made
+  if (is_number(column)) fit[] <- keep_in_bounds(fit, mechanism$traits, node$column)
+  skip <- column_skip(mechanism, node$column)
+  is_blank <- rep_len(is_skipped(skip, matrix_columns(values)), nrow(fit))
+  if (any(is_blank)) fit[is_blank, ] <- if (is.null(column$skip)) skip$filler else NA
+  list(fit = fit, errors = if (request$interval != "none") {
+    rows <- c(parts[[1L]], list(
+      fit = fit[, ncol(fit)], groups = request$groups[new$rows], times = new$times,
+      spreads = spreads, is_open = !is_blank
+    ))
+    domain_errors(rows, node, mechanism, request$interval == "prediction")
+  })
+}
+
+# A matrix of the mean, or of each level's probability, from the linear predictor of each fit.
+expect_outcome <- function(parts, j, mechanism) {
+  code <- mechanism$coding[[j]]
+  part <- parts[[1L]]
+  if (code$family == "count") {
+    return(cbind(pmin(exp(part$mean), largest_mean(mechanism$blueprint[[j]]))))
+  }
+  if (code$family == "normal") {
+    mean <- code$centre[[1L]] + code$scale * part$mean
+    # A log scale's mean lies above its median. But where the coefficients are in great doubt, that
+    # excess would come from a normal tail that nothing vouches for.
+    doubt <- code$scale^2 * rowSums(part$loadings^2)
+    excess <- (code$scale^2 * part$noise + doubt / (1 + doubt^2)) / 2
+    if (is_logged_outcome(j, mechanism)) mean <- mean + excess
+    return(cbind(from_model_scale(mean, mechanism$traits, j)))
+  }
+  left <- 1
+  probabilities <- matrix(0, length(part$mean), length(parts) + 1L)
+  for (k in rev(seq_along(parts))) {
+    # The logistic function is averaged over a normal law by its likeness to the probit.
+    chance <- stats::plogis(parts[[k]]$mean / sqrt(1 + pi * part_variance(parts[[k]]) / 8))
+    probabilities[, k + 1L] <- left * chance
+    left <- left * (1 - chance)
+  }
+  probabilities[, 1L] <- left
+  probabilities
+}
+
+part_variance <- function(part) {
+  rowSums(part$loadings^2) + part$noise
+}
+
+# For incomplete `rows`, with their periods last: each level's probability, or the mean and limits
+# that hold as much as one standard deviation does.
+predict_by_chains <- function(rows, j, target, times, table, mechanism) {
+  report <- progress_reporter("Predicting incomplete rows")
+  Reduce(`+`, lapply(mechanism$chains, function(chain) {
+    chain <- adapt_chain(chain, target, times, mechanism)
+    model <- chain_model(chain, length(times), table, mechanism)
+    .Call(C_predict, model, rows, j - 1L, 2 * stats::pnorm(1) - 1, 1L, report)
+  })) / length(mechanism$chains)
 }
 
 outcome_node <- function(mechanism, outcome, call) {
@@ -114,46 +196,11 @@ check_has_regressions <- function(mechanism, call) {
   }
 }
 
-check_same_domain <- function(newdata, target, mechanism, call) {
-  name <- mechanism$domain
-  labels <- unique(c(as.character(newdata[[name]]), as.character(target[[name]])))
-  if (nrow(target) && sum(!is.na(labels)) > 1L) {
-    cli::cli_abort(call = call, c(
-      "{.arg newdata} and {.arg target} hold more than one domain of {.var {name}}.",
-      i = "Take each domain by itself, or drop the column to treat them as one."
-    ))
+# For a number, `probabilities` has the means.
+report_rows <- function(probabilities, column, type) {
+  if (is_number(column)) {
+    return(as_quantity(probabilities[, 1L], column))
   }
-}
-
-# The encoded `values` of every column that `newdata` has but the outcome, and the rows' `times`.
-read_new_periods <- function(newdata, node, mechanism, call) {
-  used <- union(mechanism$columns[node$pillow], column_skip(mechanism, node$column)$gates)
-  time <- mechanism$time
-  check_mechanism_columns(newdata, c(used, time), mechanism, "newdata", call)
-  check_input_size(nrow(newdata), length(mechanism$columns), call)
-  # The others matter only where they help to complete a row, unless they give the outcome away.
-  if (anyNA(newdata[used])) {
-    reveals <- vapply(column_needs(mechanism), is.element, NA, el = node$column)
-    used <- intersect(names(newdata), mechanism$columns[-c(node$column, which(reveals))])
-  }
-  values <- encode_new_rows(mechanism$blueprint, new_frame(newdata[used], nrow(newdata)), call)
-  times <- if (!is.null(time)) {
-    period_times(accept_column(newdata[[time]], time, call), mechanism$periods, time, call)
-  }
-  list(values = values, times = times)
-}
-
-node_means <- function(part, j, mechanism) {
-  code <- mechanism$coding[[j]]
-  if (code$family == "count") {
-    return(count_mean(part, mechanism$blueprint[[j]]))
-  }
-  logged <- j %in% logged_columns(mechanism$traits)
-  mean <- code$centre + code$scale * part$mean + logged * code$scale^2 * part$variance / 2
-  from_model_scale(unname(mean), mechanism$traits, j)
-}
-
-report_levels <- function(probabilities, column, type) {
   if (type == "class") {
     return(decode_column(column, max.col(probabilities, "first") - 1))
   }
@@ -163,43 +210,4 @@ report_levels <- function(probabilities, column, type) {
   colnames(probabilities) <- level_labels(column)
   is_vector <- type == "response" && ncol(probabilities) == 2L
   if (is_vector) unname(probabilities[, 2L]) else probabilities
-}
-
-flow_is_nonlinear <- function(mechanism) {
-  is.null(mechanism$time) && mechanism$layers > 0L
-}
-
-# The outcome's mean under the flow's density, with normal components as the target leads each
-# member to expect. The regression's `part` only says where to look.
-predict_by_flow <- function(mechanism, table, values, node, part) {
-  j <- node$column
-  code <- mechanism$coding[[j]]
-  means <- node_means(part, j, mechanism)
-  table$values <- to_model_scale(table$values, mechanism$traits)
-  target <- merged_panel(table)
-  flows <- lapply(mechanism$members, function(member) {
-    flow <- member_flow(mechanism, member, checkpoint_count(mechanism), TRUE)
-    c(flow, .Call(C_expect_components, flow, target))
-  })
-  values <- to_model_scale(values, mechanism$traits)
-  known <- which(!is.na(means) & code$family == "normal")
-  for (block in split(known, (seq_along(known) - 1L) %/% 256L)) {
-    grid <- outer(seq(-6, 6, length.out = 241L), sqrt(part$variance[block]))
-    grid <- code$centre + code$scale * (grid + rep(part$mean[block], each = nrow(grid)))
-    rows <- values[rep(block, each = nrow(grid)), , drop = FALSE]
-    rows[, j] <- grid
-    outcomes <- from_model_scale(grid, mechanism$traits, j)
-    means[block] <- Reduce(`+`, lapply(flows, function(flow) {
-      logs <- matrix(flow_log_density(flow, rows), nrow(grid))
-      shares <- exp(logs - rep(apply(logs, 2L, max), each = nrow(grid)))
-      colSums(shares * outcomes) / colSums(shares)
-    })) / length(flows)
-  }
-  means
-}
-
-flow_log_density <- function(flow, rows) {
-  components <- .Call(C_to_components, flow, rows, TRUE, check_threads(NULL))
-  distances <- stats::mahalanobis(components, flow$mean, solve_scaled(flow$covariance), TRUE)
-  attr(components, "log_det") - distances / 2
 }

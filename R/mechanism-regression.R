@@ -4,50 +4,51 @@
 curve_settings <- list(
   # A curve is fitted on at most about this many rows, from at least so many domains.
   rows = 10000L, domains = 100L,
-  # It is kept if its chi-squared passes Schwarz's price by `evidence`, and it explains this `share`
-  # of what the linear fit leaves. In a real panel a slighter one seldom holds in a new domain.
-  evidence = 10, share = 0.02
+  # One that keeps less weight than this would change nothing.
+  weight = 0.05
 )
 
 family_link <- function(family) {
   core$link[[switch(family, normal = "identity", binary = "logit", count = "log")]]
 }
 
-# A node with a curve keeps the `linear` node too, whose slopes are the ones to report.
-fit_node <- function(node, rows, mechanism, call) {
-  parts <- seq_len(part_count(mechanism, node$column))
-  terms <- node_terms(rows, node, mechanism)
-  regressions <- lapply(parts, lay_out_regression, node, terms, rows, mechanism, call)
+fit_node <- function(node, mechanism, call) {
+  regressions <- lay_out_regressions(node, mechanism, call)
   estimates <- lapply(regressions, estimate_regression)
-  node$fits <- Map(finish_fit, estimates, regressions)
-  if (!is.null(node$curve) || length(parts) > 1L || !length(node$pillow)) {
-    return(node)
+  if (is.null(node$curve) && length(regressions) == 1L && length(node$pillow)) {
+    curve <- find_curve(regressions[[1L]], estimates[[1L]], node, mechanism)
+    if (!is.null(curve)) {
+      return(fit_node(new_node(node$column, node$pillow, mechanism, curve), mechanism, call))
+    }
   }
-  curve <- find_curve(regressions[[1L]], estimates[[1L]], node, rows, mechanism)
-  if (is.null(curve)) {
-    return(node)
-  }
-  curved <- new_node(node$column, node$pillow, mechanism, curve)
-  c(fit_node(curved, rows, mechanism, call), list(linear = node))
+  c(node, list(fits = Map(finish_fit, estimates, regressions)))
 }
 
-# One of a node's fits as C takes it, with the `rows` and `domains` that have its columns.
-lay_out_regression <- function(part, node, terms, rows, mechanism, call) {
-  values <- cbind(terms, node_response(rows, node, part, mechanism))
-  used <- seq_len(nrow(values))
-  if (anyNA(values)) {
-    used <- which(!is.na(rowSums(values)))
-    values <- values[used, , drop = FALSE]
-  }
-  sizes <- tabulate(rows$domains[used])
-  if (sum(sizes > 0L) < 2L) abort_unfitted(node, mechanism, call)
+# Each of a node's fits as C takes it, with the source `rows` and `domains` that have its columns.
+lay_out_regressions <- function(node, mechanism, call) {
+  sources <- mechanism$sources
+  knots <- as.double(mechanism$periods$knots)
+  times <- sources$times %||% numeric(length(sources$domains))
+  terms <- node_terms(sources$values, node, mechanism)
+  if (length(knots)) terms <- cbind(terms, trend_term(times, knots))
   family <- mechanism$coding[[node$column]]$family
-  list(
-    values = values, weights = rows$weights[used], times = rows$times[used],
-    starts = c(0L, cumsum(sizes[sizes > 0L])), varying = node$varying,
-    knots = as.double(mechanism$periods$knots), link = family_link(family), family = family,
-    rows = used, domains = which(sizes > 0L)
-  )
+  lapply(seq_len(part_count(mechanism, node$column)), function(part) {
+    values <- cbind(terms, node_response(part, sources$values, node, mechanism))
+    used <- seq_len(nrow(values))
+    if (anyNA(values)) {
+      used <- which(!is.na(rowSums(values)))
+      values <- values[used, , drop = FALSE]
+    }
+    sizes <- tabulate(sources$domains[used])
+    if (sum(sizes > 0L) < 2L) abort_unfitted(node, mechanism, call)
+    list(
+      values = values, weights = sources$weights[used], times = times[used],
+      starts = c(0L, cumsum(sizes[sizes > 0L])), varying = node$varying, knots = knots,
+      link = family_link(family), has_curve = !is.null(node$curve), family = family,
+      has_lag = length(lagged_members(node, mechanism)) > 0L, rows = used,
+      domains = which(sizes > 0L)
+    )
+  })
 }
 
 estimate_regression <- function(regression) {
@@ -55,19 +56,28 @@ estimate_regression <- function(regression) {
 }
 
 finish_fit <- function(estimate, regression) {
+  paths <- if (length(regression$knots) && regression$family == "normal") {
+    left_paths(estimate, regression)
+  }
+  if (length(paths) && trends_last(paths, regression$knots)) {
+    estimate <- estimate_with_trends(regression)
+    paths <- left_paths(estimate, regression)
+  }
   own <- seq_len(regression$varying)
+  # A term that moves with the periods has a slope in great doubt, but their effects make up for it.
+  # So the doubt that matters to a new domain is what remains once those are given.
+  terms <- seq_len(length(estimate$shared) - length(regression$knots))
+  given <- solve_scaled(solve_scaled(estimate$uncertainty)[terms, terms, drop = FALSE])
   c(
-    estimate[!names(estimate) %in% c("uncertainty", "precision", "scales", "eta")],
-    regression[c("family", "domains")],
-    list(
-      shared_errors = sqrt(diag(estimate$uncertainty)),
-      shared_covariance = estimate$uncertainty[own, own, drop = FALSE]
-    )
+    estimate[c("shared", "sizes", "spread", "law", "variance", "freedom", "row_variance")],
+    estimate[c("step_variance", "rounds")],
+    regression[c("family", "domains")], list(shared_covariance = given[own, own, drop = FALSE]),
+    if (length(paths)) find_movements(paths, estimate, regression$knots)
   )
 }
 
-# The curve that the domains share, with the `share` that it explains; or NULL.
-find_curve <- function(regression, estimate, node, rows, mechanism) {
+# The curve that the domains share, with its `weight` and the `share` that it explains; or NULL.
+find_curve <- function(regression, estimate, node, mechanism) {
   if (length(regression$rows) > curve_settings$rows) {
     kept <- thin_rows(regression)
     sizes <- tabulate(panel_domains(regression)[kept])
@@ -78,14 +88,10 @@ find_curve <- function(regression, estimate, node, rows, mechanism) {
     if (length(estimate$eta)) estimate$eta <- estimate$eta[kept]
   }
   columns <- c(node$pillow, node$column)
-  values <- do.call(cbind, lapply(rows$scaled[columns], `[`, regression$rows))
+  values <- to_model_scale(mechanism$sources$values[regression$rows, ], mechanism$traits)
   given <- core$given[vapply(mechanism$blueprint[columns], given_name, "")]
-  curve <- .Call(C_fit_curve, regression, estimate, values, given)
-  n <- length(regression$rows)
-  is_plain <- curve$gain > curve$freedom * log(n) + curve_settings$evidence
-  if (is_plain && curve$gain > curve_settings$share * n) {
-    list(nodes = curve$nodes, share = curve$gain / (curve$gain + n))
-  }
+  curve <- .Call(C_fit_curve, regression, estimate, values[, columns], given)
+  if (curve$weight > curve_settings$weight) curve
 }
 
 # Evenly spaced domains, and then evenly spaced rows. Whole domains show best how errors persist.

@@ -115,9 +115,10 @@ rule_misfit <- function(values, exact, column) {
 }
 
 # A target's own rows lift any bound or constraint that they break. A derived column cannot be
-# lifted, since it has no regression.
-heed_target <- function(mechanism, values, arg, call) {
-  mechanism$traits <- lift_bounds(mechanism$traits, values)
+# lifted, since it has no regression. `new` has any rows that are only to be predicted.
+heed_target <- function(mechanism, values, arg, call, new = NULL) {
+  mechanism$traits <- raise_floors(lift_bounds(mechanism$traits, values), rbind(values, new))
+  if (!is.null(mechanism[["coding"]])) mechanism$coded <- column_codings(mechanism)
   rules <- mechanism$rules
   if (!length(c(rules$derived, rules$constraints))) {
     return(mechanism)
@@ -172,4 +173,28 @@ describe_mechanism_rules <- function(mechanism) {
     vapply(rules$derived, describe_derived, "", mechanism$columns),
     describe_rules(c(rules$constraints, fixed), NULL, mechanism$blueprint)
   )
+}
+
+# A matrix that says whether one column is another's value, or change, up to three periods away.
+# Ranks find that on any scale, and the first rows suffice.
+find_lags <- function(sources) {
+  d <- ncol(sources$values)
+  lags <- matrix(FALSE, d, d)
+  rows <- seq_len(min(length(sources$times), 400L))
+  keys <- match(sources$times, sort(unique(sources$times)))[rows]
+  keys <- keys + (length(sources$times) + 3) * sources$domains[rows]
+  misfit <- function(x, y) {
+    ranks <- lapply(list(x, y), function(x) apply(x, 2L, rank, na.last = "keep"))
+    1 - suppressWarnings(stats::cor(ranks[[1L]], ranks[[2L]], use = "pairwise.complete.obs"))
+  }
+  for (lag in 1:3) {
+    earlier <- match(keys - lag, keys)
+    if (d == 1L || sum(!is.na(earlier)) < 10L) next
+    now <- sources$values[which(!is.na(earlier)), ]
+    then <- sources$values[earlier[!is.na(earlier)], ]
+    closest <- pmin(misfit(now, then), misfit(then, now - then), na.rm = TRUE)
+    # Columns that merely rise together are as close in the same period.
+    lags[which(closest < 0.002 & closest < 0.02 * misfit(now, now) - 1e-12)] <- TRUE
+  }
+  lags | t(lags)
 }

@@ -17,10 +17,9 @@ estimate_slopes <- function(mechanism, outcome, call) {
   mechanism$traits <- plain_traits(length(mechanism$columns))
   mechanism$coding <- recode_plainly(mechanism)
   node <- new_node(node$column, node$pillow, mechanism)
-  rows <- code_sources(mechanism)
-  terms <- node_terms(rows, node, mechanism)
-  lapply(seq_len(part_count(mechanism, node$column)), function(part) {
-    regression <- lay_out_regression(part, node, terms, rows, mechanism, call)
+  regressions <- lay_out_regressions(node, mechanism, call)
+  lapply(seq_along(regressions), function(part) {
+    regression <- regressions[[part]]
     slopes <- mixed_slopes(fit_with_means(regression), part, node, mechanism)
     moving <- which(!is_fixed_term(node, mechanism))
     if (!length(moving)) {
@@ -67,8 +66,7 @@ fit_with_means <- function(regression) {
   # Means that all domains share would only repeat the intercept.
   means <- means[panel_domains(regression), apply(means, 2L, stats::sd) > 1e-8, drop = FALSE]
   regression$values <- cbind(values[, -ncol(values), drop = FALSE], means, values[, ncol(values)])
-  estimate <- estimate_regression(regression)
-  c(finish_fit(estimate, regression), estimate["uncertainty"])
+  c(estimate_regression(regression), regression[c("family", "domains")])
 }
 
 mixed_slopes <- function(fit, part, node, mechanism) {

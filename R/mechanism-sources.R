@@ -13,6 +13,7 @@ read_sources <- function(data, given, call) {
     given, graph, setdiff(names(data), c(given$weights, index)), call
   )
   columns <- setdiff(columns, c(domain, time))
+  if (is.null(given$columns) && is.null(graph)) columns <- without_empty(columns, data)
   check_column_count(columns, call)
   if (!is.null(time)) data <- drop_unkeyed(data, time, given$na_action, call)
   rows <- read_domains(data, domain, given$na_action, call)
@@ -136,10 +137,21 @@ read_domains <- function(data, domain, na_action, call) {
   column <- read_key(data, domain, call)
   values <- bare_values(column)
   distinct <- unique(values)
-  text <- if (is.factor(column)) levels(column)[distinct] else as.character(distinct)
-  if (inherits(column, c("Date", "POSIXct"))) text <- format(restore_column(distinct, column))
+  text <- key_text(slice_column(column, match(distinct, values)))
   labels <- structure(match(values, distinct), levels = make.unique(text), class = "factor")
   list(data = data, labels = labels)
+}
+
+# The same domain has the same text, whether its column holds integers, doubles or a factor.
+key_text <- function(column) {
+  values <- bare_values(column)
+  if (is.factor(column) || inherits(column, c("Date", "POSIXct"))) {
+    as.character(column)
+  } else if (is.double(values)) {
+    replace(sprintf("%.15g", values), is.na(values), NA)
+  } else {
+    as.character(values)
+  }
 }
 
 check_domain_count <- function(labels, domain, call) {

@@ -59,33 +59,47 @@ blank_columns <- function(data, columns, call) {
   if (!all(is_blank)) columns[is_blank]
 }
 
-# The table of one domain's rows, of which there may be none. With `timed`, it has their `periods`
-# as given and their `times`.
+# The table of one domain's rows.
 read_target <- function(data, mechanism, weights, na_action, timed, call, arg = "data") {
-  if (".weight" %in% names(data)) survey_weights(data, weights, call)
-  domain <- intersect(mechanism$domain, names(data))
-  domains <- if (length(domain)) unique(bare_values(.subset2(data, domain)))
-  if (sum(!is.na(domains)) > 1L) {
+  if (sum(!is.na(unique(domain_labels(data, mechanism, call)))) > 1L) {
     cli::cli_abort(c(
-      "{.arg {arg}} holds more than one domain of {.var {domain}}.",
+      "{.arg {arg}} holds more than one domain of {.var {mechanism$domain}}.",
       i = "Take each domain by itself, or drop the column to treat them as one."
     ), call = call)
   }
-  time <- if (timed) mechanism$time
+  domain <- intersect(mechanism$domain, names(data))
+  table <- read_domain_rows(data, mechanism, weights, na_action, timed, call, arg, domain)
+  check_fixed_columns(table$values, mechanism, arg, call)
+  table
+}
+
+# The table of some domains' rows, of which there may be none, with their `labels`. With `timed`,
+# it has their `periods` as given and their `times`.
+read_domain_rows <- function(data, mechanism, weights, na_action, timed, call, arg, also = NULL) {
+  if (".weight" %in% names(data)) survey_weights(data, weights, call)
+  time <- if (timed && length(data)) mechanism$time
   check_mechanism_columns(data, c(time, if (nrow(data)) mechanism$columns), mechanism, arg, call)
-  if (timed) data <- drop_unkeyed(data, time, na_action, call)
+  if (length(time)) data <- drop_unkeyed(data, time, na_action, call)
   table <- if (nrow(data)) {
-    read_rows(data, mechanism, weights, na_action, domain, call, arg)
+    read_rows(data, mechanism, weights, na_action, also, call, arg)
   } else {
     values <- matrix(0, 0L, length(mechanism$columns), dimnames = list(NULL, mechanism$columns))
     list(blueprint = mechanism$blueprint, values = values, weights = numeric(), rows = integer())
   }
-  if (timed) {
+  table$labels <- domain_labels(data, mechanism, call)[table$rows]
+  if (length(time)) {
     table$periods <- slice_column(accept_column(.subset2(data, time), time, call), table$rows)
     table$times <- period_times(table$periods, mechanism$periods, time, call)
   }
-  check_fixed_columns(table$values, mechanism, arg, call)
   fill_target_skips(table, mechanism, arg, call)
+}
+
+# A column that is fixed within a domain has the same value in all the rows that are `known`.
+fill_fixed <- function(values, known, mechanism) {
+  for (j in fixed_columns(mechanism)) {
+    values[is.na(values[, j]), j] <- known[!is.na(known[, j]), j][1L]
+  }
+  values
 }
 
 fill_target_skips <- function(table, mechanism, arg, call) {
@@ -115,7 +129,8 @@ whole_rows <- function(table) {
 
 take_target <- function(table, kept) {
   table$values <- table$values[kept, , drop = FALSE]
-  for (field in intersect(c("weights", "rows", "origins", "times", "periods"), names(table))) {
+  fields <- c("weights", "rows", "origins", "times", "periods", "labels", "domains")
+  for (field in intersect(fields, names(table))) {
     table[[field]] <- slice_column(table[[field]], kept)
   }
   table
@@ -127,6 +142,54 @@ code_target <- function(table, mechanism) {
   table$values <- cbind(times, fill_fixed(table$values, table$values, mechanism))
   table <- merge_copied_rows(table)
   sorted <- order(table$values[, 1L])
-  rows <- code_rows(table$values[sorted, -1L, drop = FALSE], table$values[sorted, 1L], mechanism)
-  c(rows, list(weights = table$weights[sorted]))
+  list(
+    values = tame_cells(table$values[sorted, -1L, drop = FALSE], mechanism),
+    times = table$values[sorted, 1L], weights = table$weights[sorted]
+  )
+}
+
+# One mistyped value would set a domain's slope. Such a cell lies this many of the sources' standard
+# deviations from its domain's median, and as many of the domain's own usual distances.
+wild_distance <- 30
+
+wild_cells <- function(x, spread) {
+  if (!isTRUE(max(x, -Inf, na.rm = TRUE) - min(x, Inf, na.rm = TRUE) > wild_distance * spread)) {
+    return(integer())
+  }
+  distances <- abs(x - stats::median(x, na.rm = TRUE))
+  usual <- stats::quantile(distances, 0.75, na.rm = TRUE, type = 1L)
+  which(distances > wild_distance * max(spread, usual) & usual > 0)
+}
+
+tame_cells <- function(values, mechanism) {
+  scaled <- to_model_scale(values, mechanism$traits)
+  for (j in which(vapply(mechanism$blueprint, is_number, NA))) {
+    wild <- wild_cells(scaled[, j], sqrt(mechanism$within[[j, j]]))
+    if (length(wild)) {
+      cli::cli_warn(
+        "Learned nothing from {.var {mechanism$columns[[j]]}} = {values[wild, j]}, wildly far from
+         the domain's other values."
+      )
+    }
+    values[wild, j] <- NA
+  }
+  values
+}
+
+# The sources' rows are the data that slopes are reported for, so a wild one is only named.
+warn_wild_sources <- function(table, scaled, mechanism) {
+  for (j in which(vapply(mechanism$blueprint, is_number, NA))) {
+    x <- scaled[, j]
+    means <- rowsum(replace(x, is.na(x), 0), table$domains) / rowsum(1 - is.na(x), table$domains)
+    squares <- (x - means[table$domains])^2
+    is_suspect <- table$domains == table$domains[which.max(squares)]
+    spread <- sqrt(mean(squares[!is_suspect], na.rm = TRUE))
+    wild <- which(is_suspect)[wild_cells(x[is_suspect], spread)]
+    if (length(wild)) {
+      cli::cli_warn(
+        "{.var {mechanism$columns[[j]]}} = {table$values[wild, j]} is wildly far from the other
+         values in domain {names(mechanism$domain_sizes)[table$domains[wild[[1L]]]]}."
+      )
+    }
+  }
 }

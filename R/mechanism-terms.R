@@ -1,7 +1,8 @@
 # The terms of the regressions that vary between domains.
 #
 # A mechanism's `coding` has an entry for each column: its `family` as a response; whether it is
-# `fixed` within every domain; and the `centre` and `scale` of each of its terms.
+# `fixed` within every domain; the `centre` and `scale` of each of its terms; and its mean
+# `coarseness`.
 
 # Further terms have only a shared coefficient, since the cost grows as the cube of this.
 most_varying <- 32L
@@ -14,6 +15,7 @@ learn_coding <- function(table, domains, traits) {
     terms <- raw_terms(values[seen, j], column)
     list(
       family = choose_family(table$values[seen, j], column),
+      coarseness = mean(log_coarseness(table$values[seen, j], column, traits, j)),
       fixed = is_fixed_within(values[seen, j], domains[seen]), centre = colMeans(terms),
       scale = if (is.null(column$levels)) stats::sd(terms) else rep(1, ncol(terms))
     )
@@ -42,32 +44,18 @@ raw_terms <- function(x, column) {
   if (is.null(column$levels)) cbind(x) else outer(x, seq_along(column$levels[-1L]), "==") + 0
 }
 
-# The standardised terms of column `j`, from values on the model's scale.
-column_terms <- function(x, mechanism, j) {
-  code <- mechanism$coding[[j]]
-  terms <- unname(raw_terms(x, mechanism$blueprint[[j]]))
-  if (ncol(terms) > 1L) {
-    return(terms - rep(unname(code$centre), each = length(x)))
-  }
-  (terms - code$centre[[1L]]) / code$scale[[1L]]
-}
-
-# Rows as regressions take them: their `times`, and lists of each column's encoded `values`, of
-# those `scaled` as the model has them, and of its `terms`.
-code_rows <- function(values, times, mechanism) {
-  empty <- rlang::rep_named(mechanism$columns, list(NULL))
-  rows <- list(times = times %||% numeric(nrow(values)), values = empty, scaled = empty)
-  rows$terms <- unname(empty)
-  dimnames(values) <- NULL
-  for (j in seq_along(empty)) rows <- set_column(rows, j, values[, j], mechanism)
-  rows
-}
-
-set_column <- function(rows, j, x, mechanism) {
-  rows$values[[j]] <- x
-  rows$scaled[[j]] <- to_column_scale(x, mechanism$traits, j)
-  rows$terms[[j]] <- column_terms(rows$scaled[[j]], mechanism, j)
-  rows
+# Each column's coding as src/core/domains/coding.h has it. `blueprint` says which values it takes.
+column_codings <- function(mechanism, blueprint = mechanism$blueprint) {
+  traits <- mechanism$traits
+  lapply(seq_along(mechanism$coding), function(j) {
+    code <- mechanism$coding[[j]]
+    list(
+      levels = length(mechanism$blueprint[[j]]$levels), is_logged = !is.na(traits$shift[[j]]),
+      shift = traits$shift[[j]], floor = traits$floor[[j]], centre = code$centre,
+      scale = code$scale[[1L]], whole = !isFALSE(blueprint[[j]]$whole),
+      support = keep_within(c(-1e99, 1e99), traits, j, blueprint[[j]])
+    )
+  })
 }
 
 # A node has a `column`, its `pillow`, perhaps a `curve` of that, and `fits`. A number has one fit.
@@ -91,30 +79,40 @@ part_count <- function(mechanism, j) {
 }
 
 # The response of one of a node's fits, and NA in the rows that it does not cover.
-node_response <- function(rows, node, part, mechanism) {
-  x <- rows$values[[node$column]]
-  y <- switch(mechanism$coding[[node$column]]$family,
-    normal = rows$terms[[node$column]][, 1L],
+node_response <- function(part, values, node, mechanism) {
+  x <- values[, node$column]
+  code <- mechanism$coding[[node$column]]
+  y <- switch(code$family,
+    normal = (to_column_scale(x, mechanism$traits, node$column) - code$centre[[1L]]) / code$scale,
     count = x,
     binary = ifelse(x > part, NA, x == part) + 0
   )
   skip <- mechanism$rules$skips[[node$column]]
-  if (is.null(skip)) y else replace(y, is_skipped(skip, rows$values), NA)
+  unname(if (is.null(skip)) y else replace(y, is_skipped(skip, matrix_columns(values)), NA))
 }
 
-# The intercept, the curve, the terms of the pillow, and the trend. Domains have no trends of their
-# own: a few smooth periods would pass for one, and lead long forecasts astray.
-node_terms <- function(rows, node, mechanism) {
-  curve <- if (!is.null(node$curve)) {
-    list(.Call(C_curve_values, node$curve, do.call(cbind, rows$scaled[node$pillow])))
-  }
-  trend <- if (!is.null(mechanism$periods)) list(trend_term(rows$times, mechanism$periods$knots))
-  do.call(cbind, c(list(rep(1, length(rows$times))), curve, rows$terms[node$pillow], trend))
+term_plan <- function(node) {
+  list(
+    members = node$pillow - 1L, curve = node$curve, factors = as.integer(node$factors),
+    origins = as.double(node$origins)
+  )
 }
 
-# Squares of the columns of `x`, and their products while those are few.
-second_order <- function(x) {
-  d <- ncol(x)
+# The intercept, the curve, the terms of the pillow, and an adapted node's products. Callers that
+# ask often keep the columns' codings in the mechanism, as `coded`.
+node_terms <- function(values, node, mechanism) {
+  codings <- mechanism$coded %||% column_codings(mechanism)
+  .Call(C_node_terms, c(term_plan(node), list(codings = codings)), values)
+}
+
+# Two rows of positions: each with itself, and with each other while they are few.
+second_order_pairs <- function(positions) {
+  d <- length(positions)
   pairs <- which(if (d <= 6L) upper.tri(diag(d), diag = TRUE) else diag(d) == 1, arr.ind = TRUE)
-  x[, pairs[, 1L], drop = FALSE] * x[, pairs[, 2L], drop = FALSE]
+  matrix(positions[t(pairs)], 2L)
+}
+
+second_order <- function(x) {
+  pairs <- second_order_pairs(seq_len(ncol(x)))
+  x[, pairs[1L, ], drop = FALSE] * x[, pairs[2L, ], drop = FALSE]
 }

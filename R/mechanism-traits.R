@@ -103,6 +103,26 @@ lift_bounds <- function(traits, values) {
   traits
 }
 
+# A zero where the sources had none would lie far below them on a log scale. It is put one unit
+# below the least positive value, for which the floor was a hundredth of the sources'.
+raise_floors <- function(traits, values) {
+  for (j in logged_columns(traits)) {
+    x <- values[, j] + traits$shift[[j]]
+    x <- x[!is.na(x)]
+    if (any(x <= 0)) traits$floor[[j]] <- min(100 * traits$floor[[j]], x[x > 0])
+  }
+  traits
+}
+
+# The variance that a log scale adds to a small count, by Poisson's law, or to any zero.
+log_coarseness <- function(x, column, traits, j) {
+  if (is.na(traits$shift[[j]])) 0 * x else (x <= 0 | isTRUE(column$whole)) / (pmax(x, 0) + 0.5)
+}
+
+keep_in_bounds <- function(x, traits, j) {
+  pmin(pmax(x, traits$lowest[[j]]), traits$highest[[j]])
+}
+
 to_support <- function(x, traits, j, column) {
   keep_within(from_model_scale(x, traits, j), traits, j, column)
 }

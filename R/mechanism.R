@@ -41,7 +41,9 @@ describe_mechanism <- function(mechanism) {
   sizes <- mechanism$domain_sizes
   periods <- as.character(mechanism$periods$values)
   list_columns <- function(label, j) if (length(j)) paste(label, toString(mechanism$columns[j]))
-  curved <- which(lengths(lapply(mechanism$outcomes, `[[`, "curve")) > 0L)
+  curved <- which(vapply(mechanism$outcomes, function(node) {
+    !is.null(node$curve) && (node$curve$weight %||% 1) > 0.5
+  }, NA))
   lines <- strwrap(exdent = 4L, c(
     sprintf("A mechanism learned by the %s method", mechanism$method),
     paste("Columns:", toString(mechanism$columns)),

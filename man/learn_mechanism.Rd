@@ -34,18 +34,10 @@ learn_mechanism(
 \item{domain}{A string: the column that says which domain a row is from. For a
 \code{\link[plm:pdata.frame]{plm::pdata.frame()}} it defaults to the first index.}
 
-\item{method}{A string: \code{"likelihood"} or \code{"contrastive"}.}
+\item{method, flow, layers, hidden, ensemble, classifier_hidden, filter}{The form of a flow. See
+\emph{Training a flow}.}
 
-\item{flow}{A string: the monotone map in each coupling layer. \code{"affine"} is the quickest;
-\code{"sigmoidal"} and \code{"polynomial"} (a sum of squares) are more flexible.}
-
-\item{layers}{A whole number of coupling layers, up to 64. With 0 the likelihood's map is linear.}
-
-\item{hidden}{A whole number of hidden units in each coupling layer, up to 1024.}
-
-\item{epochs}{A whole number of passes over the data, which are then all run, on all rows.}
-
-\item{ensemble}{A whole number of networks to train, up to 100.}
+\item{epochs, checkpoints, learning_rate, weight_decay, batch_size}{How a flow is trained, likewise.}
 
 \item{threads}{A whole number of threads; see \link{causalaug_limits}.}
 
@@ -60,22 +52,9 @@ and \code{weights}.}
 \item{na_action}{A string: \code{"fail"} on missing values, \code{"drop"} their rows, or use what is
 \code{"available"}: each regression then takes the rows that have its columns.}
 
-\item{checkpoints}{A vector of whole numbers: epochs at which to keep the networks, besides the
-last. The contrastive method keeps every 20th by default.}
-
-\item{learning_rate, weight_decay}{Numbers: Adam's step size, and its L2 penalty. The
-likelihood's penalty is on the distance from the linear starting point.}
-
-\item{batch_size}{A whole number of rows for each step.}
-
-\item{classifier_hidden}{A whole number of hidden units for each component in the contrastive
-method's classifier.}
-
-\item{filter}{\code{TRUE} or \code{FALSE}: whether to fit a one-class support vector machine to the
-sources, with which \code{\link[=augment_transfer]{augment_transfer()}} drops unusual rows. Needs the e1071 package.}
-
-\item{time}{A string: the column that says which period a row is from, as numbers, dates or a
-factor, with or without gaps. For a \code{\link[plm:pdata.frame]{plm::pdata.frame()}} it defaults to the second index;
+\item{time}{A string: the column that says which period a row is from, with or without gaps. It may
+hold numbers, dates, an ordered factor, or codes such as 202003, "Mar 2020", "2020Q1",
+"1999-00", "FY99" and "wave 3". For a \code{\link[plm:pdata.frame]{plm::pdata.frame()}} it defaults to the second index;
 \code{FALSE} ignores that.}
 
 \item{graph}{Anything that \code{\link[=as_admg]{as_admg()}} reads, or \code{NULL}. Its nodes are the columns, and each
@@ -88,19 +67,19 @@ A \link{mechanism}, which is a plain list that \code{\link[=saveRDS]{saveRDS()}}
 You have few rows from the place that you study, the \emph{target}, and more from others like it, the
 \emph{sources}. Each such place is a \emph{domain}. This learns which relations the sources share, and how
 much they differ. Then \code{\link[=predict.mechanism]{predict.mechanism()}} predicts in the target, \code{\link[=augment_transfer]{augment_transfer()}} adds to
-its rows, and \code{\link[=tidy.mechanism]{tidy.mechanism()}} gives every source's slopes. See
-\code{vignette("panels", package = "causalaug")}.
+its rows, \code{\link[=tidy.mechanism]{tidy.mechanism()}} gives slopes to report, and \code{\link[=estimate_effect.mechanism]{estimate_effect.mechanism()}} the effect
+of a policy. See \code{vignette("panels", package = "causalaug")}.
 }
 \details{
-Each column gets a regression on the others, with coefficients that vary between domains. It has
-curves and interactions only where the sources plainly share them. With \code{time}, domains also
-share an effect for each period, and their departures from the regression persist.
+Each column gets a regression on the others, with coefficients that vary between domains. Its
+curves and interactions count as far as they hold in domains that they were not fitted to. With
+\code{time}, domains also share an effect for each period, load differently on shared movements, and
+may have trends of their own. Their departures from the regression persist. One column is enough.
 
 If all columns are continuous and complete, none is derived from others, and neither \code{time} nor
 \code{graph} is given, synthetic rows come from a \emph{flow} instead. That takes every domain to make its
 rows by one invertible map, perhaps nonlinear, from independent components whose distributions
-differ between domains. \code{method}, \code{flow} and the arguments about networks and training apply only
-to a flow.
+differ between domains.
 }
 \section{Training a flow}{
 
@@ -112,7 +91,24 @@ domains depart from the shared map, so that a target may depart from it too.
 
 \code{"contrastive"} is the generalised contrastive learning of Teshima, Sato and Sugiyama (2020),
 with their settings as defaults. It has no rule for stopping: keep \code{checkpoints}, and choose
-among them with the \code{epoch} argument of \code{\link[=augment_transfer]{augment_transfer()}}.\tabular{llllllll}{
+among them with the \code{epoch} argument of \code{\link[=augment_transfer]{augment_transfer()}}.\tabular{ll}{
+   argument \tab takes \cr
+   \code{method} \tab a string: \code{"likelihood"} or \code{"contrastive"} \cr
+   \code{flow} \tab a string: \code{"affine"}, or the slower, more flexible \code{"sigmoidal"} or \code{"polynomial"} \cr
+   \code{layers} \tab a whole number of coupling layers, up to 64; with 0 the likelihood's map is linear \cr
+   \code{hidden} \tab a whole number of hidden units in each coupling layer, up to 1024 \cr
+   \code{ensemble} \tab a whole number of networks to train, up to 100 \cr
+   \code{classifier_hidden} \tab a whole number of the classifier's hidden units for each component \cr
+   \code{filter} \tab \code{TRUE} or \code{FALSE}: whether to fit a one-class support vector machine (needs e1071) \cr
+   \code{epochs} \tab a whole number of passes over the data, which are then all run, on all rows \cr
+   \code{checkpoints} \tab whole numbers: further epochs to keep; every 20th for the contrastive method \cr
+   \code{learning_rate}, \code{weight_decay} \tab numbers: Adam's step size, and its L2 penalty \cr
+   \code{batch_size} \tab a whole number of rows for each step \cr
+}
+
+
+With the filter, \code{\link[=augment_transfer]{augment_transfer()}} drops unusual rows. The likelihood's penalty is on the
+distance from the linear starting point. The defaults are:\tabular{llllllll}{
     \tab \code{layers} \tab \code{hidden} \tab \code{epochs} \tab \code{ensemble} \tab \code{batch_size} \tab rate \tab decay \cr
    likelihood \tab 6 \tab 15 \tab by itself \tab 8 \tab 128 \tab 0.02 \tab 0.01 \cr
    contrastive \tab 8 \tab 10 \tab 300 \tab 1 \tab 32 \tab 0.001 \tab 0.01 \cr

@@ -2,7 +2,7 @@
 % Please edit documentation in R/mechanism-predict.R
 \name{predict.mechanism}
 \alias{predict.mechanism}
-\title{Predict a column in a new domain}
+\title{Predict or forecast a column, in known or new domains}
 \usage{
 \method{predict}{mechanism}(
   object,
@@ -11,21 +11,23 @@
   target = NULL,
   type = c("response", "prob", "class"),
   weights = NULL,
+  interval = c("none", "prediction", "confidence"),
+  level = 0.95,
+  by = NULL,
   ...
 )
 }
 \arguments{
 \item{object}{A \link{mechanism} learned by likelihood.}
 
-\item{newdata}{A data frame of rows from one domain, with the mechanism's time column and the
-columns that bear on the outcome. A missing value is averaged over, given the row's others.
-A row gets \code{NA} if it is not asked the outcome, or if a fact about its whole domain is unknown.}
+\item{newdata}{A data frame of rows from any domains, with the mechanism's time column. A column
+that is absent, or a cell that is \code{NA}, is averaged over. A row gets \code{NA} if it is not asked the
+outcome, or if a fact about its whole domain is left blank.}
 
 \item{outcome}{A string: the column to predict.}
 
-\item{target}{A data frame of the rows known from that domain, with the outcome. With none, or
-\code{NULL}, the prediction is for a domain of which nothing is known. Rows with missing values are
-used as far as they go.}
+\item{target}{A data frame of rows known from those domains, with the outcome, or \code{NULL}. Rows
+with missing values are used as far as they go.}
 
 \item{type}{A string. \code{"response"} gives the mean of a number. For categories it gives
 probabilities: a vector for the second of two, as \code{\link[=glm]{glm()}} does, or else a matrix. \code{"prob"}
@@ -33,30 +35,56 @@ always gives that matrix, and \code{"class"} the most probable value.}
 
 \item{weights}{A string: the name of a column of survey weights in \code{target}.}
 
+\item{interval}{A string. \code{"prediction"} adds limits for the outcome of a new row, or for its
+mean over the rows that \code{by} groups. \code{"confidence"} leaves out those rows' own noise, so it is
+for the mean of very many rows like them, such as all of a school's pupils.}
+
+\item{level}{A number between 0 and 1: the share of such values within the limits.}
+
+\item{by}{A character vector of columns of \code{newdata}, or \code{NULL}. If given, the prediction is of
+the outcome's mean in each group of rows. Name the domain column for each domain's mean over
+its periods or rows, or give \code{character()} for the mean of all.}
+
 \item{...}{Not used.}
 }
 \value{
-A vector or matrix with an element or row for each row of \code{newdata}.
+A vector or matrix with an element or row for each row of \code{newdata}. With an interval, a
+data frame of \code{fit}, \code{lwr} and \code{upr}. With \code{by}, a data frame with a row for each group, which
+starts with those columns.
 }
 \description{
-Predicts or forecasts \code{outcome} in one country, school or firm, from a few of its rows and what
-the others share. The regression starts at the sources' coefficients, and moves toward the
-\code{target}'s own as far as its rows support. With \code{time}, it adds the period's effect and the
-target's departure in nearby periods, which fades with distance. Periods beyond the sources' last
-continue their trend.
+Predicts \code{outcome} in countries, schools or firms, from each one's known rows and what they all
+share. A domain's regression starts at the sources' coefficients, and moves toward its own as far
+as its rows support. With \code{time}, it adds the period's effect, the domain's part in the
+movements that the sources show, and its departure in nearby periods, which fades with distance.
+Periods beyond the sources' last continue their trend.
 }
 \details{
 This is what to expect on \emph{seeing} the other columns, not the effect of setting them. It is often
 more accurate than a model fitted to the rows of \code{\link[=augment_transfer]{augment_transfer()}}. With a \code{graph}, only the
 columns that bear directly on the outcome count. No random numbers are drawn.
-\code{vignette("panels", package = "causalaug")} has the model and its accuracy.
+\code{vignette("panels", package = "causalaug")} has the model, its accuracy and its coverage.
 }
+\section{Known rows}{
+
+A domain's known rows are those in \code{target}, with any from earlier periods that the mechanism was
+learned from. If \code{target} has none for it, they are all that the mechanism was learned from. So
+to test a forecast, leave its rows out of \code{\link[=learn_mechanism]{learn_mechanism()}}. A domain with no known row is
+predicted as a new one. If \code{newdata} or \code{target} has no domain column, they are one domain.
+
+A known value that lies wildly far from its domain's others is left out, with a warning.
+}
+
 \examples{
 france <- gasoline$country == "FRANCE"
 mechanism <- learn_mechanism(gasoline[!france, ], domain = "country", time = "year")
 known <- gasoline[france & gasoline$year <= 1965, ]
 later <- gasoline[france & gasoline$year > 1965, ]
-cbind(later$lgaspcar, predict(mechanism, later, outcome = "lgaspcar", target = known))
+cbind(later$lgaspcar, predict(mechanism, later, "lgaspcar", known, interval = "prediction"))
+
+# The mean of three further years, in countries that the mechanism knows.
+future <- expand.grid(year = 1979:1981, country = c("ITALY", "JAPAN"))
+predict(mechanism, future, "lgaspcar", interval = "prediction", by = "country")
 }
 \seealso{
 \code{\link[=learn_mechanism]{learn_mechanism()}}, \code{\link[=cv_transfer]{cv_transfer()}}

@@ -1,5 +1,6 @@
 #include "r_nodes.h"
 
+#include "r_adapted.h"
 #include "r_record.h"
 
 #include <limits.h>
@@ -196,7 +197,7 @@ const ca_skip *r_read_skips(const ca_host *host, SEXP list, int columns) {
 
 static void code_node(r_record *r, const ca_model *model, ca_node *node) {
   int family = (int)node->family;
-  r_code_int(r, "family", &family, 0, CA_FAMILY_COUNT - 1);
+  r_code_int(r, "family", &family, 0, CA_FAMILY_DERIVED);
   node->family = (ca_family)family;
   r_code_ints(r, "members", &node->pillow.members, &node->pillow.size, 0, model->columns - 1);
   const setting s = {model->marginals, node->pillow};
@@ -239,8 +240,10 @@ SEXP r_write_nodes(const ca_host *host, ca_model *model) {
 }
 
 void r_read_nodes(const ca_host *host, SEXP list, ca_model *model) {
-  r_record holder = {host, 1, list, 0};
-  code_nodes(&holder, "nodes", model);
+  if (Rf_inherits(list, "adapted_chain"))
+    r_read_adapted(host, list, model);
+  else
+    code_nodes(&(r_record){host, 1, list, 0}, "nodes", model);
 }
 
 const ca_given *r_read_given(const ca_host *host, SEXP given, int columns) {

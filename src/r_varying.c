@@ -54,7 +54,7 @@ static ca_link read_link(SEXP link) {
   return (ca_link)r_int(link, "link", CA_LINK_IDENTITY, CA_LINK_LOG);
 }
 
-/* From a panel that also has `times`, `varying`, `knots` and `link`. */
+/* From a panel that also has `times`, `varying`, `knots`, `link`, `has_curve` and `has_lag`. */
 static ca_panel_regression read_regression(SEXP list) {
   ca_panel_regression r = {.panel = r_panel_within(list, 2, MOST_TERMS)};
   SEXP knots = r_field(list, "knots");
@@ -66,6 +66,8 @@ static ca_panel_regression read_regression(SEXP list) {
   for (int k = 1; k < r.knot_count; k++)
     r_require(r.knots[k] > r.knots[k - 1], "knots");
   r.link = read_link(r_field(list, "link"));
+  r.has_curve = r_flag(r_field(list, "has_curve"), "has_curve") && r.panel.columns > 2;
+  r.has_lag = r_flag(r_field(list, "has_lag"), "has_lag");
   return r;
 }
 
@@ -109,7 +111,7 @@ SEXP call_estimate_regression(SEXP regression) {
   set_matrix(matrices, 2, q, q, fit.precision);
   set_matrix(matrices, 3, q, domains, fit.departures);
   set_matrix(matrices, 4, q, domains, fit.departure_errors);
-  r_record rest = r_open_fields(&(r_record){&host, 0, result, 1}, NULL, 9);
+  r_record rest = r_open_fields(&(r_record){&host, 0, result, 1}, NULL, 10);
   r_code_doubles(&rest, "shared", fit.shared, p);
   r_code_doubles(&rest, "sizes", fit.sizes, q);
   r_code_doubles(&rest, "scales", fit.scales, domains);
@@ -118,6 +120,7 @@ SEXP call_estimate_regression(SEXP regression) {
   r_code_double(&rest, "freedom", &fit.freedom);
   r_code_double(&rest, "row_variance", &fit.row_variance);
   r_code_double(&rest, "step_variance", &fit.step_variance);
+  r_code_int(&rest, "rounds", &fit.rounds, 0, 0);
   r_record law = r_open_fields(&rest, "law", 5);
   double correlation = ca_lasting_correlation(fit.errors, 1);
   r_code_double(&law, "correlation", &correlation);
@@ -165,31 +168,12 @@ SEXP call_fit_curve(SEXP regression, SEXP fit, SEXP values, SEXP given) {
       r_double(r_field(fit, "variance"), "variance", DBL_MIN, DBL_MAX),
       r_double(r_field(fit, "step_variance"), "step_variance", DBL_MIN, DBL_MAX)};
   ca_curve curve = ca_fit_curve(&host, &r, &linear, &table, kinds);
-  const char *names[] = {"nodes", "gain", "freedom", ""};
+  const char *names[] = {"nodes", "weight", "share", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   ca_model model = {.columns = curve.columns, .marginals = curve.marginals, .nodes = curve.nodes};
   SET_VECTOR_ELT(result, 0, r_write_nodes(&host, &model));
-  SET_VECTOR_ELT(result, 1, Rf_ScalarReal(curve.gain));
-  SET_VECTOR_ELT(result, 2, Rf_ScalarReal(curve.freedom));
-  UNPROTECT(1);
-  return result;
-}
-
-/* The value of a curve in each row of its pillow's columns. */
-SEXP call_curve_values(SEXP curve, SEXP values) {
-  const ca_host host = r_host(1);
-  ca_model model = {0};
-  r_read_nodes(&host, curve, &model);
-  ca_table table = {0};
-  table.values = r_matrix_with_na(values, "values", &table.rows, &table.columns);
-  r_require(table.columns == model.columns - 1, "values");
-  const ca_node *node = model.nodes + table.columns;
-  r_require(node->family == CA_FAMILY_LOCATION, "curve");
-  for (int k = 0; k < node->pillow.size; k++)
-    r_require(node->pillow.members[k] < table.columns, "members");
-  SEXP result = PROTECT(Rf_allocVector(REALSXP, table.rows));
-  const ca_curve read = {model.columns, model.marginals, model.nodes, 0, 0};
-  ca_curve_values(&host, &read, &table, REAL(result));
+  SET_VECTOR_ELT(result, 1, Rf_ScalarReal(curve.weight));
+  SET_VECTOR_ELT(result, 2, Rf_ScalarReal(curve.share));
   UNPROTECT(1);
   return result;
 }

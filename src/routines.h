@@ -4,6 +4,7 @@
 
 #include "r_support.h"
 
+SEXP call_node_terms(SEXP plan, SEXP values);
 SEXP call_process_losses(SEXP kernel, SEXP y, SEXP ratios);
 SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads, SEXP report);
 SEXP call_implied_covariance(SEXP table, SEXP plan, SEXP terms, SEXP sources, SEXP report);
@@ -64,7 +65,6 @@ SEXP call_mix_priors(SEXP panel, SEXP errors, SEXP spreads, SEXP scales, SEXP lo
 SEXP call_estimate_regression(SEXP regression);
 SEXP call_working_rows(SEXP link, SEXP y, SEXP eta, SEXP weights);
 SEXP call_fit_curve(SEXP regression, SEXP fit, SEXP values, SEXP given);
-SEXP call_curve_values(SEXP curve, SEXP values);
 SEXP call_smooth_errors(SEXP values, SEXP times, SEXP weights, SEXP errors);
 SEXP call_mend_column(SEXP constraints, SEXP columns, SEXP column, SEXP is_drawn, SEXP may_clamp);
 

@@ -47,6 +47,8 @@ transfer_routine_examples <- quote({
   predict.mechanism(timed, panel[7:8, ], "y", panel[1:6, ])
   panel$y <- panel$x + sin(2 * panel$x)^2 + runif(72, 0, 0.01)
   augment_transfer(panel[1:6, ], learn_mechanism(panel, "site", time = "year"), size = 20)
+  panel <- transform(panel[1:2], y = x + rexp(72))
+  augment_transfer(panel[1:6, ], learn_mechanism(panel, "site", layers = 0), size = 20)
 })
 
 # Independent rows of a predictor, by period `t` within domain `id`.

@@ -179,8 +179,8 @@ test_that("random panels give finite rows, with weights that sum to n", {
     data$b[data$site == "site2"] <- 0
     method <- sample(c("likelihood", "contrastive"), 1)
     epochs <- if (method == "contrastive" || i %% 2) 5
-    mechanism <- suppressMessages(quick_mechanism(data, method, sample(names(core$map), 1),
-      epochs = epochs
+    mechanism <- suppressMessages(suppressWarnings(
+      quick_mechanism(data, method, sample(names(core$map), 1), epochs = epochs)
     ))
     real <- data[sample(which(data$site == sample(data$site, 1)), sample(2:8, 1), TRUE), ]
     rows <- augment_transfer(real, mechanism, size = sample(c(1, 50, 700), 1))

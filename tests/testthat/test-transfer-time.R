@@ -187,7 +187,7 @@ test_that("bad periods and targets are refused with the cause", {
   expect_error(augment_transfer(known, timed, at = Sys.Date()), "holds dates")
   expect_error(augment_transfer(known, timed, at = c(1, NA)), "missing periods")
   expect_error(augment_transfer(known, timed, at = "soon"), "Cannot tell when")
-  expect_error(predict(timed, series[20, ], "y", known), "more than one domain")
+  expect_error(predict(timed, series[20, ], "y", known), "Cannot match the domains")
   expect_error(predict(timed, later, "z"), "no column `z`")
   expect_error(to_components(timed, known), "no flow")
   expect_error(print(replace(timed, "periods", list(NULL))), "edited or is corrupt")

@@ -39,7 +39,7 @@ static ca_panel_regression draw_regression(const ca_host *host, ca_link link, in
     }
   }
   return (ca_panel_regression){
-      {(int)rows, 3, DOMAINS, values, weights, starts}, times, 2, is_timed * KNOTS, knots, link};
+      {(int)rows, 3, DOMAINS, values, weights, starts}, times, 2, is_timed * KNOTS, knots, link, 0, 0};
 }
 
 static void check_slope(ca_link link, int is_timed) {
@@ -60,7 +60,7 @@ static void check_curve(double square, int is_timed) {
                           .values = r.panel.values + r.panel.rows,
                           .weights = r.panel.weights};
   const ca_given given[] = {CA_GIVEN_NUMBER, CA_GIVEN_NUMBER};
-  CHECK((ca_fit_curve(&host, &r, &linear, &table, given).gain > 50) == (square > 0));
+  CHECK((ca_fit_curve(&host, &r, &linear, &table, given).weight > 0.5) == (square > 0));
   test_release();
 }
 

@@ -9,6 +9,10 @@
 
 /* As for a node, few updates of the prior variances do better than many. */
 #define RIDGE_STEPS 4
+/* The domains are dealt into so many groups, each of which tests the curve of the others. */
+#define FOLDS 5
+/* Before that test, a curve is taken to be absent nineteen times in twenty. */
+#define LOG_ODDS_OF_NONE 3
 
 static ca_node *curve_node(const ca_curve *model) {
   return model->nodes + model->columns - 1;
@@ -22,16 +26,14 @@ static void load_chunk(const ca_table *table, int start, ca_pillow pillow, ca_in
            (size_t)inputs->rows * sizeof(double));
 }
 
-void ca_curve_values(const ca_host *host, const ca_curve *curve, const ca_table *table,
-                     double *out) {
+void ca_curve_values(const ca_curve *curve, ca_inputs *inputs, int rows, double *out) {
   const ca_node *node = curve_node(curve);
-  ca_inputs inputs = ca_inputs_new(host, curve->marginals, node->pillow.size);
-  double *values = CA_NEW(host, double, CA_STRIDE);
-  for (int start = 0; start < table->rows; start += CA_CHUNK) {
-    load_chunk(table, start, node->pillow, &inputs);
-    ca_predict(&inputs, &node->location.mean.predictor, 0, values);
-    memcpy(out + start, values, (size_t)inputs.rows * sizeof *out);
-  }
+  double values[CA_STRIDE];
+  inputs->marginals = curve->marginals;
+  inputs->pillow = node->pillow;
+  ca_inputs_reset(inputs, rows);
+  ca_predict(inputs, &node->location.mean.predictor, 0, values);
+  memcpy(out, values, (size_t)rows * sizeof *out);
 }
 
 /* A node's terms, but for the linear ones, which the regression already has. */
@@ -115,6 +117,64 @@ static void partial_out(const ca_host *host, const ca_panel_regression *r,
   }
 }
 
+/* Cross-products of each fold's domains, and last of all the domains. */
+static double *fold_products(const ca_host *host, ca_varying model, int folds) {
+  const size_t cells = (size_t)model.panel.columns * model.panel.columns;
+  const ca_varying_work work = ca_varying_work_new(host, &model);
+  double *products = CA_ZEROS(host, double, cells *(folds + 1));
+  for (int fold = 0; fold < folds; fold++) {
+    ca_sum_domains(host, &model, folds, 0, &work);
+    memcpy(products + fold * cells, work.products, cells * sizeof *products);
+    ca_add_scaled(cells, 1, work.products, products + folds * cells);
+    model.panel.starts++;
+    model.panel.domains--;
+    model.scales++;
+  }
+  return products;
+}
+
+/* Spends the `products`. */
+static ca_ridge solve_curve(const ca_host *host, const ca_panel_regression *r,
+                            const ca_linear_fit *linear, double *products, double rows,
+                            ca_predictor *predictor) {
+  ca_ridge ridge = ca_ridge_new(host, predictor->count);
+  ca_ridge_start(&ridge, predictor, 0);
+  ca_ridge_clear(&ridge);
+  partial_out(host, r, linear, products, &ridge);
+  ridge.rows = r->link == CA_LINK_LOGIT ? 0 : rows;
+  ca_ridge_solve(&ridge, RIDGE_STEPS);
+  return ridge;
+}
+
+/* What a fold adds to the product of the response with the others' curve, and to that curve's
+ * square. Their ratio is the response's slope on the curve, in domains that it has not seen. */
+typedef struct {
+  double product, square;
+} test;
+
+static test test_curve(const ca_ridge *all, const ca_ridge *others) {
+  const size_t size = (size_t)all->size;
+  const double *b = others->solution;
+  test t = {ca_dot(size, b, all->moment) - ca_dot(size, b, others->moment), 0};
+  for (size_t k = 0; k < size; k++)
+    t.square += b[k] * (ca_dot(size, b, all->gram + k * size) - ca_dot(size, b, others->gram + k * size));
+  return t;
+}
+
+/* That slope, times the chance that it is not really zero. Its error is the larger of what the
+ * noise implies and what the folds' disagreement shows. */
+static double weigh_curve(const test *tests, int folds, double noise) {
+  test sum = {0, 1e-100};
+  for (int fold = 0; fold < folds; fold++)
+    sum = (test){sum.product + tests[fold].product, sum.square + tests[fold].square};
+  const double slope = fmax(sum.product / sum.square, 0);
+  double variance = 0;
+  for (int fold = 0; fold < folds; fold++)
+    variance += pow(tests[fold].product - slope * tests[fold].square, 2) * folds / (folds - 1);
+  const double squared_z = pow(slope * sum.square, 2) / fmax(variance, noise * sum.square);
+  return fmin(slope, 1) / (1 + exp(LOG_ODDS_OF_NONE - squared_z / 2));
+}
+
 ca_curve ca_fit_curve(const ca_host *host, const ca_panel_regression *r,
                       const ca_linear_fit *linear, const ca_table *table, const ca_given *given) {
   ca_curve curve = plan_curve(host, table, given);
@@ -129,16 +189,21 @@ ca_curve ca_fit_curve(const ca_host *host, const ca_panel_regression *r,
   layout.model.errors = linear->errors;
   layout.model.precision = linear->precision;
   layout.model.scales = linear->scales;
-  const ca_varying_work work = ca_varying_work_new(host, &layout.model);
-  ca_sum_domains(host, &layout.model, 1, 0, &work);
-
-  ca_ridge ridge = ca_ridge_new(host, predictor->count);
-  ca_ridge_start(&ridge, predictor, 0);
-  ca_ridge_clear(&ridge);
-  partial_out(host, r, linear, work.products, &ridge);
-  ridge.rows = r->link == CA_LINK_LOGIT ? 0 : table->rows;
-  ca_ridge_solve(&ridge, RIDGE_STEPS);
-  curve.gain = ca_dot((size_t)ridge.size, ridge.solution, ridge.moment) / ridge.noise;
-  curve.freedom = ca_ridge_freedom(&ridge);
+  const int folds = r->panel.domains < FOLDS ? r->panel.domains : FOLDS;
+  const size_t cells = (size_t)layout.model.panel.columns * layout.model.panel.columns;
+  double *products = fold_products(host, layout.model, folds), *all = products + folds * cells;
+  for (size_t cell = 0; cell < folds * cells; cell++)
+    products[cell] = all[cell % cells] - products[cell];
+  const ca_ridge ridge = solve_curve(host, r, linear, all, table->rows, predictor);
+  test tests[FOLDS];
+  for (int fold = 0; fold < folds; fold++) {
+    const ca_ridge others = solve_curve(host, r, linear, products + fold * cells,
+                                        table->rows * (1 - 1.0 / folds), predictor);
+    tests[fold] = test_curve(&ridge, &others);
+    host->poll();
+  }
+  curve.weight = folds > 1 ? weigh_curve(tests, folds, ridge.noise) : 0;
+  ca_rescale((size_t)ridge.size, curve.weight, 0, ridge.solution, predictor->coefficients);
+  curve.share = curve.weight * ca_dot((size_t)ridge.size, ridge.solution, ridge.moment) / (ridge.total + 1e-100);
   return curve;
 }

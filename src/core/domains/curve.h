@@ -11,8 +11,10 @@ typedef struct {
   int columns;
   ca_marginal *marginals;
   ca_node *nodes;
-  /* The chi-squared that the curve adds to the linear fit, and its degrees of freedom. */
-  double gain, freedom;
+  /* The share of the fitted curve that holds in other domains, by which it has been multiplied. */
+  double weight;
+  /* The share that it then explains of what the linear fit leaves. */
+  double share;
 } ca_curve;
 
 /* These fields of the regression's ca_estimate. */
@@ -26,8 +28,7 @@ typedef struct {
 ca_curve ca_fit_curve(const ca_host *host, const ca_panel_regression *r,
                       const ca_linear_fit *linear, const ca_table *table, const ca_given *given);
 
-/* Writes the curve's value in each row of a table of its pillow. */
-void ca_curve_values(const ca_host *host, const ca_curve *curve, const ca_table *table,
-                     double *out);
+/* Writes the curve's value in each row of its pillow's columns, which `inputs` holds as `raw`. */
+void ca_curve_values(const ca_curve *curve, ca_inputs *inputs, int rows, double *out);
 
 #endif

@@ -7,8 +7,13 @@
 #include <math.h>
 #include <string.h>
 
-/* Rounds of updates, which converge much faster than those of EM. */
-#define ROUNDS 20
+/* Rounds of updates end once the deviance moves by less than a tenth, which is a third of a standard
+ * error in any direction, or in large data by less than so much a row. */
+#define TOLERANCE 0.1
+#define ROW_TOLERANCE 1e-4
+#define MOST_ROUNDS 100
+/* The variances cost least and settle last, so each round updates them this often. */
+#define VARIANCE_STEPS 3
 /* The errors' law is estimated on about this many rows, in at least so many domains. */
 #define SHAPE_ROWS 1000
 #define SHAPE_DOMAINS 50
@@ -30,8 +35,6 @@ typedef struct {
   ca_varying_work work;
   ca_estimate fit;
   double shape[SHAPES];
-  /* How many updates running have hardly moved each of those. */
-  int quiet[SHAPES];
   /* By row: the layout's response and weights before any working step, and what the shared
    * unknowns leave of the response. */
   double *y, *weights, *residuals;
@@ -69,7 +72,7 @@ static ca_errors error_law(const double *shape) {
 }
 
 static int has_lasting_errors(const ca_panel_regression *r) {
-  return r->knot_count && r->link == CA_LINK_IDENTITY;
+  return r->knot_count && r->link == CA_LINK_IDENTITY && !r->has_lag;
 }
 
 static double *response(const job *j) {
@@ -94,11 +97,16 @@ static void solve_shared(job *j) {
     memcpy(j->matrix + a * p, j->work.products + a * (p + 1), p * sizeof(double));
     j->matrix[a + a * p] += 1 / ca_shared_variance(j->r, fit->step_variance, (int)a);
   }
+  memcpy(fit->shared, j->work.products + p * (p + 1), p * sizeof(double));
+  if (j->r->has_curve) {
+    const double pin = 1e8 * j->matrix[1 + p];
+    j->matrix[1 + p] += pin;
+    fit->shared[1] += pin;
+  }
   ca_cholesky((int)p, j->matrix);
   ca_invert_lower((int)p, j->matrix, j->inverse);
   ca_tcrossprod((int)p, (int)p, (int)p, j->inverse, p, j->inverse, p, fit->uncertainty, p,
                 CA_OVERWRITE);
-  memcpy(fit->shared, j->work.products + p * (p + 1), p * sizeof(double));
   ca_solve_cholesky((int)p, j->matrix, fit->shared);
   double squares = 0, effective = 0;
   for (size_t a = first_step; a < p; a++) {
@@ -123,13 +131,14 @@ static void update_shared(job *j) {
   ca_add_scaled((size_t)rows, -1, j->fit.eta, j->residuals);
 }
 
-/* With the scale profiled out, and one of the shape's numbers moved. */
-static double shape_deviance(const job *j, int which, double by) {
+/* With the scale profiled out, and two of the shape's numbers moved, which may be the same. */
+static double shape_deviance(const job *j, int first, int second, double by) {
   const ca_panel *panel = &j->layout.model.panel;
   const int stride =
       (int)fmax(fmin(panel->rows / (double)SHAPE_ROWS, panel->domains / (double)SHAPE_DOMAINS), 1);
   double shape[] = {j->shape[0], j->shape[1], j->shape[2]}, log_det = 0, squares = 0, rows = 0;
-  shape[which] += by;
+  shape[first] += by;
+  shape[second] += second == first ? 0 : by;
   sum_residuals(j, error_law(shape), stride, 0);
   for (int k = 0; k < panel->domains; k += stride) {
     log_det += j->work.log_dets[k];
@@ -139,20 +148,31 @@ static double shape_deviance(const job *j, int which, double by) {
   return log_det + rows * log(fmax(squares, 0) + 1e-8 * rows);
 }
 
-/* A step of Newton's method, of length at most one, in each of its numbers that has not settled. */
+/* A step of Newton's method, damped to a length of about one. */
 static void update_shape(job *j) {
-  const double gap = 0.2;
-  for (int which = 0; which < SHAPES; which++) {
-    if (j->quiet[which] == 2)
-      continue;
-    const double before = j->shape[which];
-    const double below = shape_deviance(j, which, -gap), above = shape_deviance(j, which, gap);
-    const double slope = (above - below) / (2 * gap);
-    const double curvature = (below + above - 2 * shape_deviance(j, which, 0)) / (gap * gap);
-    const double step = slope / fmax(fmax(curvature, fabs(slope)), 1e-8);
-    j->shape[which] = fmin(fmax(before - step, least_shape[which]), most_shape[which]);
-    j->quiet[which] = fabs(j->shape[which] - before) < gap / 2 ? j->quiet[which] + 1 : 0;
+  const double gap = 0.1, here = shape_deviance(j, 0, 0, 0);
+  double above[SHAPES], slopes[SHAPES], step[SHAPES], curvature[SHAPES * SHAPES] = {0};
+  for (int a = 0; a < SHAPES; a++) {
+    const double below = shape_deviance(j, a, a, -gap);
+    above[a] = shape_deviance(j, a, a, gap);
+    slopes[a] = (above[a] - below) / (2 * gap);
+    if (j->shape[a] == (slopes[a] > 0 ? least_shape[a] : most_shape[a]))
+      slopes[a] = 0;
+    const double own = fmax((below + above[a] - 2 * here) / (gap * gap), 0);
+    curvature[a + a * SHAPES] = own + 1e-8;
+    for (int b = 0; b < a && slopes[a] != 0; b++) {
+      /* Bounding the correlations keeps the matrix near to positive definite. */
+      const double most = 0.9 * sqrt(own * curvature[b + b * SHAPES]) * (slopes[b] != 0);
+      const double joint = (shape_deviance(j, a, b, gap) - above[a] - above[b] + here) / (gap * gap);
+      curvature[a + b * SHAPES] = fmin(fmax(joint, -most), most);
+    }
   }
+  for (int a = 0; a < SHAPES; a++)
+    curvature[a + a * SHAPES] += fabs(step[a] = slopes[a]) / 2;
+  ca_cholesky(SHAPES, curvature);
+  ca_solve_cholesky(SHAPES, curvature, step);
+  for (int a = 0; a < SHAPES; a++)
+    j->shape[a] = fmin(fmax(j->shape[a] - fmin(fmax(step[a], -1), 1), least_shape[a]), most_shape[a]);
   j->fit.errors = error_law(j->shape);
 }
 
@@ -315,6 +335,17 @@ static void start_estimate(job *j) {
   j->layout.model.scales = j->fit.scales;
 }
 
+/* Of the last sum_residuals(), up to a constant. */
+static double deviance(const job *j) {
+  const int q = j->r->varying, domains = j->r->panel.domains;
+  double total = ca_sum(domains, j->work.log_dets) + ca_sum(domains, j->work.squares);
+  memcpy(j->matrix, j->fit.spread, (size_t)q * q * sizeof(double));
+  ca_cholesky(q, j->matrix);
+  for (int a = 0; a < q; a++)
+    total += 2 * domains * log(j->matrix[a + a * q]);
+  return total;
+}
+
 ca_estimate ca_estimate_regression(const ca_host *host, const ca_panel_regression *r) {
   job j = {.host = host, .r = r, .layout = ca_lay_out(host, r, 0, 1)};
   memcpy(j.shape, first_shape, sizeof j.shape);
@@ -328,21 +359,23 @@ ca_estimate ca_estimate_regression(const ca_host *host, const ca_panel_regressio
   j.squares = CA_NEW(host, double, r->panel.domains);
   j.freedoms = CA_NEW(host, double, r->panel.domains);
   start_estimate(&j);
-  for (int round = 1; round <= ROUNDS; round++) {
-    /* The shared unknowns and the shape cost most, and soon hardly move. */
-    if (round <= 4 || round == 6 || round % 4 == 0 || r->link != CA_LINK_IDENTITY) {
-      update_shared(&j);
-      if (has_lasting_errors(r))
-        update_shape(&j);
-    }
+  const double tolerance = fmax(TOLERANCE, ROW_TOLERANCE * r->panel.rows);
+  double before = INFINITY, now = -INFINITY;
+  for (; j.fit.rounds < MOST_ROUNDS && !(fabs(now - before) < tolerance); j.fit.rounds++) {
+    update_shared(&j);
+    if (has_lasting_errors(r))
+      update_shape(&j);
     sum_residuals(&j, j.fit.errors, 1, 1);
+    for (int step = 0; step < VARIANCE_STEPS; step++) {
+      if (r->link != CA_LINK_LOGIT)
+        update_scales(&j);
+      update_spread(&j);
+      sum_residuals(&j, j.fit.errors, 1, 1);
+    }
     if (r->link != CA_LINK_IDENTITY)
       add_departures(&j);
-    if (round == ROUNDS)
-      break;
-    if (r->link != CA_LINK_LOGIT)
-      update_scales(&j);
-    update_spread(&j);
+    before = now;
+    now = deviance(&j);
     host->poll();
   }
   find_departure_errors(&j);

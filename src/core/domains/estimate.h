@@ -18,6 +18,8 @@ typedef struct {
   double *departures, *departure_errors;
   /* The linear predictor of each row, unless the link is the identity. */
   double *eta;
+  /* How many rounds of updates it took to settle. */
+  int rounds;
 } ca_estimate;
 
 ca_estimate ca_estimate_regression(const ca_host *host, const ca_panel_regression *r);

@@ -16,6 +16,9 @@ typedef struct {
   int knot_count;
   const double *knots;
   ca_link link;
+  /* Whether the second column is a curve that is already fitted, so that its shared coefficient is
+   * one; and whether some term is a lag of the response, which leaves its errors nothing to recall. */
+  int has_curve, has_lag;
 } ca_panel_regression;
 
 /* The shared unknowns: a coefficient for each term, then a step between each pair of knots. */

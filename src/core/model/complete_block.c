@@ -86,7 +86,7 @@ static void gather_inputs(ca_block *b, const ca_node *node, const ca_row_list *l
 static void keep_possible(const ca_block *b, int column, int count, double *x) {
   const ca_node *node = b->model->nodes + column;
   const double *limits = b->gaps->limits + (ptrdiff_t)2 * column;
-  if (node->family == CA_FAMILY_LOCATION)
+  if (ca_is_numeric(node))
     ca_keep_possible(b->model->marginals + column, node, limits[0], limits[1], count, x);
 }
 
@@ -158,7 +158,7 @@ static void solve_sources(ca_block *b, int column) {
   const ca_model *model = b->model;
   ca_row_list solved;
   solved.count = 0;
-  if (model->nodes[column].family != CA_FAMILY_LOCATION || b->active[column].count == 0)
+  if (!ca_is_numeric(model->nodes + column) || b->active[column].count == 0)
     return;
   for (int other = 0; other < model->columns; other++) {
     const ca_rule *rule = model->rules[other];
@@ -199,7 +199,7 @@ static void derive(ca_block *b, const ca_rule *rule, const ca_row_list *missing)
 /* Mends the drawn cells alone. */
 static void mend(ca_block *b, int column) {
   const ca_node *node = b->model->nodes + column;
-  const int may_clamp = node->family == CA_FAMILY_LOCATION && !node->grid_count;
+  const int may_clamp = ca_is_numeric(node) && !node->grid_count;
   if (b->active[column].count == 0 || b->model->constraint_count == 0)
     return;
   for (int k = 0; k < b->model->constraint_count; k++)

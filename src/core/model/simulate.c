@@ -63,7 +63,7 @@ static int derive(workspace *w, const ca_marginal *m, const ca_rule *rule, int r
 /* Returns whether some row still breaks a constraint once the column is mended. */
 static int mend_column(const ca_model *model, workspace *w, int column, int rows) {
   const ca_node *node = model->nodes + column;
-  const int may_clamp = node->family == CA_FAMILY_LOCATION && !node->grid_count;
+  const int may_clamp = ca_is_numeric(node) && !node->grid_count;
   memset(w->is_broken, 0, (size_t)rows);
   for (int k = 0; k < model->constraint_count; k++)
     ca_mend(model->constraints + k, column, may_clamp, w->is_drawn, rows, w->chunk.columns);

@@ -150,10 +150,23 @@ static int count_passed(const ca_chunk *chunk, const ca_node *node, points at) {
   return most;
 }
 
+/* Where a supplied node is skipped its filler may be a real value, such as no hours of work. */
+static void add_supplied(ca_chunk *chunk, const ca_node *node, points at, double *log_density) {
+  node->supplied->log_densities(node->supplied, chunk, at.values, at.step, chunk->spare);
+  for (int i = 0; i < chunk->inputs.rows; i++)
+    log_density[i] += at.passed[i] >= 0                             ? chunk->spare[i]
+                      : at.values[at.step * i] == node->skip.filler ? 0
+                                                                    : CA_RULED_OUT;
+}
+
 static void add_points(ca_chunk *chunk, const ca_distribution *d, points at, double *log_density) {
   const ca_node *node = d->node;
   const int rows = chunk->inputs.rows, most = count_passed(chunk, node, at);
   double *chances = chunk->spare;
+  if (node->supplied) {
+    add_supplied(chunk, node, at, log_density);
+    return;
+  }
   ca_focus(chunk, node);
   ca_rule_out_skipped(chunk, node, log_density);
   for (int k = 0; k < node->hurdle_count && k <= most; k++) {
@@ -203,6 +216,8 @@ static void family_quantiles(ca_chunk *chunk, const ca_distribution *d, const do
   const int rows = chunk->inputs.rows;
   for (int i = 0; i < rows && node->family == CA_FAMILY_CATEGORICAL; i++)
     out[i] = node->hurdle_values[node->hurdle_count];
+  if (node->supplied)
+    node->supplied->quantiles(node->supplied, chunk, shares, 0, out);
   if (node->family == CA_FAMILY_ORDINAL) {
     const ca_ordinal *model = &node->ordinal;
     ca_evaluate(chunk, &model->logit);

@@ -69,13 +69,20 @@ static void deal_donors(const ca_dealer *dealer, ca_chunk *chunk, int splits, do
     out[order[k]] = splits ? *next[chunk->leaves[order[k]]]++ : chunk->spare[k];
 }
 
-/* Logistic errors come one from each of as many equal strata as there are rows. */
-static void draw_ordinal(const ca_dealer *dealer, ca_chunk *chunk, const ca_ordinal *model,
-                         double *out) {
-  const int rows = chunk->inputs.rows, *order = ca_balance_next(dealer->balance, dealer->rng);
+/* Gives each row one of as many equal strata as there are rows. */
+static void deal_shares(const ca_dealer *dealer, int rows, double *shares) {
+  const int *order = ca_balance_next(dealer->balance, dealer->rng);
   const double start = 1e-9 + (1 - 2e-9) * ca_rng_uniform(dealer->rng);
   for (int k = 0; k < rows; k++)
-    chunk->noise[order[k]] = (start + k) / (rows - start - k);
+    shares[order[k]] = (start + k) / rows;
+}
+
+static void draw_ordinal(const ca_dealer *dealer, ca_chunk *chunk, const ca_ordinal *model,
+                         double *out) {
+  const int rows = chunk->inputs.rows;
+  deal_shares(dealer, rows, chunk->noise);
+  for (int i = 0; i < rows; i++)
+    chunk->noise[i] /= 1 - chunk->noise[i];
   ca_log((size_t)rows, chunk->noise, chunk->noise);
   ca_evaluate(chunk, &model->logit);
   ca_add_offsets(&chunk->inputs, &model->logit.offsets, chunk->eta);
@@ -120,6 +127,10 @@ void ca_draw_node(const ca_dealer *dealer, ca_chunk *chunk, const ca_marginal *m
     return;
   }
   ca_focus(chunk, node);
+  if (node->supplied) {
+    deal_shares(dealer, rows, chunk->noise);
+    node->supplied->quantiles(node->supplied, chunk, chunk->noise, 1, out);
+  }
   if (node->family == CA_FAMILY_ORDINAL)
     draw_ordinal(dealer, chunk, &node->ordinal, out);
   if (node->family == CA_FAMILY_LOCATION)

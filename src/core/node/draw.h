@@ -27,6 +27,10 @@ typedef struct {
 void ca_draw_node(const ca_dealer *dealer, ca_chunk *chunk, const ca_marginal *marginal,
                   const ca_node *node, double *out, char *is_plausible);
 
+static inline int ca_is_numeric(const ca_node *node) {
+  return node->supplied ? node->supplied->is_number : node->family == CA_FAMILY_LOCATION;
+}
+
 /* Keeps a numeric node's values within these limits, and whole or on its grid where it has one. */
 void ca_keep_possible(const ca_marginal *marginal, const ca_node *node, double least, double most,
                       int rows, double *x);

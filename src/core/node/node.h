@@ -2,6 +2,7 @@
 #ifndef CA_NODE_H
 #define CA_NODE_H
 
+#include "conditional.h"
 #include "location.h"
 #include "ordinal.h"
 
@@ -14,6 +15,8 @@ typedef enum {
   CA_FAMILY_LOCATION,
   /* Recomputed from other columns, so the node has no model. */
   CA_FAMILY_DERIVED,
+  /* Drawn from a conditional that was fitted elsewhere. Such a node is never saved. */
+  CA_FAMILY_SUPPLIED,
   CA_FAMILY_COUNT
 } ca_family;
 
@@ -54,6 +57,7 @@ typedef struct {
   /* If there are any, the values that a draw from `location` is moved to, rising. */
   int grid_count;
   double *grid;
+  const ca_conditional *supplied;
 } ca_node;
 
 /* Chooses the family and takes the memory, for `rows` that have the column and its pillow. */

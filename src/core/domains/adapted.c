@@ -1,0 +1,176 @@
+#include "adapted.h"
+
+#include "../node/smooth.h"
+#include "../numeric/kernels.h"
+
+#include <string.h>
+
+/* Above this mean a count's quantile comes from the gamma law that it nears. */
+#define LARGE_COUNT 300
+/* With fewer rows than this, balancing would distort the noise. */
+#define ROWS_PER_TERM 10
+
+typedef struct {
+  double mean, variance;
+} moments;
+
+static moments moments_of(const ca_adapted *a, int part, int row) {
+  const double *mean = a->scratch->moments + 2 * CA_STRIDE * part + row;
+  return (moments){mean[0], mean[CA_STRIDE]};
+}
+
+static size_t period_of(const ca_adapted *a, const ca_chunk *chunk, int row) {
+  const double period = chunk->columns[a->clock][row];
+  return period > 0 && period < a->periods ? (size_t)period : 0;
+}
+
+static void find_moments(const ca_adapted *a, const ca_chunk *chunk) {
+  ca_adapted_scratch *s = a->scratch;
+  const int rows = chunk->inputs.rows, terms = ca_term_count(&a->plan);
+  ca_write_terms(&a->plan, (const double *const *)chunk->columns, 0, rows, &s->inputs, s->terms,
+                 CA_STRIDE);
+  for (int k = 0; k < a->part_count; k++) {
+    const ca_linear_part *part = a->parts + k;
+    double *mean = s->moments + 2 * CA_STRIDE * k, *variance = mean + CA_STRIDE;
+    for (int i = 0; i < rows; i++)
+      variance[i] = part->noises[period_of(a, chunk, i)];
+    for (size_t j = 0; j < (size_t)part->width; j++) {
+      double *sums = j ? s->sums : mean;
+      ca_multiply(rows, 1, terms, s->terms, CA_STRIDE, part->slopes + j * terms, (size_t)terms, sums,
+                  CA_STRIDE, CA_OVERWRITE);
+      for (int i = 0; i < rows; i++) {
+        sums[i] += part->shifts[period_of(a, chunk, i) + j * a->periods];
+        variance[i] += j ? sums[i] * sums[i] : 0;
+      }
+    }
+  }
+}
+
+/* Abramowitz and Stegun's 26.2.23, and then a step of Newton's method. */
+static double normal_score(double share) {
+  const double tail = fmin(share, 1 - share), t = sqrt(-2 * log(tail));
+  double z = (2.515517 + t * (0.802853 + t * 0.010328)) /
+                 (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) -
+             t;
+  z += (tail - ca_normal_share(z)) * 2.5066282746310002 * exp(z * z / 2);
+  return share < 0.5 ? z : -z;
+}
+
+/* The logistic function is averaged over a normal law by its likeness to the probit (MacKay 1992).
+ */
+static double level_chance(moments m) {
+  return 1 / (1 + exp(-m.mean / sqrt(1 + 0.39269908169872414 * m.variance)));
+}
+
+/* A negative binomial law. Quasi-likelihood fits the mode of the mean's logarithm, which already
+ * matches the mean of the rows. */
+typedef struct {
+  double mean, size;
+} count_law;
+
+static count_law count_law_of(const ca_adapted *a, moments m) {
+  const double mean = fmin(exp(fmax(m.mean, -30)), a->largest);
+  return (count_law){mean, mean / (fmax(a->dispersion - 1, 1e-6) + mean * fmin(m.variance, 1))};
+}
+
+static double count_quantile(count_law law, double share) {
+  if (law.mean > LARGE_COUNT) {
+    const double ninth = (1 / law.mean + 1 / law.size) / 9;
+    return law.mean * pow(1 - ninth + normal_score(share) * sqrt(ninth), 3);
+  }
+  double chance = exp(-law.size * log1p(law.mean / law.size));
+  int count = 0;
+  for (share -= chance; share > 0 && count < 100 * LARGE_COUNT; count++) {
+    chance *= (count + law.size) / (count + 1) * law.mean / (law.mean + law.size);
+    share -= chance;
+  }
+  return count;
+}
+
+static double count_log_density(count_law law, double x) {
+  return lgamma(x + law.size) - lgamma(law.size) - lgamma(x + 1) -
+         law.size * log1p(law.mean / law.size) - x * log1p(law.size / law.mean);
+}
+
+/* The last level takes the highest shares, and the rest are stretched for the level before. */
+static double level_quantile(const ca_adapted *a, int row, double share) {
+  int level = a->part_count;
+  for (; level > 0; level--) {
+    const double rest = 1 - level_chance(moments_of(a, level - 1, row));
+    if (share >= rest)
+      break;
+    share /= rest;
+  }
+  return level;
+}
+
+static double level_log_density(const ca_adapted *a, int row, double x) {
+  double chance = 1;
+  for (int level = a->part_count; level > 0 && level >= x; level--) {
+    const double own = level_chance(moments_of(a, level - 1, row));
+    chance *= level == x ? own : 1 - own;
+  }
+  return log(chance + 1e-300);
+}
+
+/* Makes the noise exactly unrelated to the terms and the mean, and keeps its size, so that chance
+ * moves no linear coefficient. Spends the terms, by Gram and Schmidt's method. */
+static void balance_noise(const ca_adapted *a, size_t rows, double *noise) {
+  const size_t terms = (size_t)ca_term_count(&a->plan);
+  if (rows < ROWS_PER_TERM * (terms + 1))
+    return;
+  double *basis = a->scratch->terms;
+  const double size = ca_dot(rows, noise, noise);
+  memcpy(basis + terms * CA_STRIDE, a->scratch->moments, rows * sizeof *basis);
+  for (size_t k = 0; k <= terms; k++) {
+    double *x = basis + k * CA_STRIDE;
+    const double before = ca_dot(rows, x, x);
+    for (const double *earlier = basis; earlier < x; earlier += CA_STRIDE)
+      ca_add_scaled(rows, -ca_dot(rows, earlier, x), earlier, x);
+    const double left = ca_dot(rows, x, x);
+    ca_rescale(rows, left > 1e-16 * before ? 1 / sqrt(left) : 0, 0, x, x);
+    ca_add_scaled(rows, -ca_dot(rows, x, noise), x, noise);
+  }
+  ca_rescale(rows, sqrt(size / (ca_dot(rows, noise, noise) + 1e-300)), 0, noise, noise);
+}
+
+static void quantiles(const ca_conditional *self, const ca_chunk *chunk, const double *shares,
+                      int are_draws, double *out) {
+  const ca_adapted *a = (const ca_adapted *)self;
+  const ca_coding *coding = a->plan.codings + a->column;
+  const int rows = chunk->inputs.rows;
+  find_moments(a, chunk);
+  for (int i = 0; i < rows; i++) {
+    const moments m = moments_of(a, 0, i);
+    const double share = fmin(fmax(shares[i], 1e-9), 1 - 1e-9);
+    out[i] = a->link == CA_LINK_LOGIT ? level_quantile(a, i, share)
+             : a->link == CA_LINK_LOG ? count_quantile(count_law_of(a, m), share)
+                                      : sqrt(m.variance) * normal_score(share);
+  }
+  if (a->link == CA_LINK_IDENTITY && are_draws)
+    balance_noise(a, (size_t)rows, out);
+  for (int i = 0; i < rows && a->link == CA_LINK_IDENTITY; i++)
+    out[i] = ca_from_term(coding, moments_of(a, 0, i).mean + out[i]);
+  ca_keep_within(coding->support, rows, out);
+}
+
+static void log_densities(const ca_conditional *self, const ca_chunk *chunk, const double *values,
+                          size_t step, double *out) {
+  const ca_adapted *a = (const ca_adapted *)self;
+  find_moments(a, chunk);
+  for (int i = 0; i < chunk->inputs.rows; i++) {
+    const moments m = moments_of(a, 0, i);
+    const double x = values[step * i];
+    if (a->link == CA_LINK_IDENTITY) {
+      const double gap = ca_to_term(a->plan.codings + a->column, x) - m.mean;
+      out[i] = -(gap * gap / m.variance + log(m.variance)) / 2;
+    } else {
+      out[i] = a->link == CA_LINK_LOGIT ? level_log_density(a, i, x)
+                                        : count_log_density(count_law_of(a, m), fmax(x, 0));
+    }
+  }
+}
+
+void ca_supply_adapted(ca_adapted *a) {
+  a->conditional = (ca_conditional){a->link != CA_LINK_LOGIT, quantiles, log_densities};
+}
