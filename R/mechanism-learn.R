@@ -78,9 +78,10 @@
 #'   `c(grade = "numeric")` for labelled codes.
 #' @param na_action A string: `"fail"` on missing values, `"drop"` their rows, or use what is
 #'   `"available"`: each regression then takes the rows that have its columns.
-#' @param time A string: the column that says which period a row is from, with or without gaps. It may
-#'   hold numbers, dates, an ordered factor, or codes such as 202003, "Mar 2020", "2020Q1",
-#'   "1999-00", "FY99" and "wave 3". For a [plm::pdata.frame()] it defaults to the second index;
+#' @param time A string: the column that says which period a row is from, with or without gaps. It
+#'   may hold numbers, dates, an ordered factor, or codes such as 202003, "Mar 2020", "2020Q1",
+#'   "1999-00", "FY99" and "wave 3".
+#'   For a [plm::pdata.frame()] it defaults to the second index;
 #'   `FALSE` ignores that.
 #' @param graph Anything that [as_admg()] reads, or `NULL`. Its nodes are the columns, and each
 #'   depends only on those that the graph allows, within a domain and net of period effects.

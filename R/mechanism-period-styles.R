@@ -54,17 +54,21 @@ choose_period_style <- function(x) {
   labels <- trimws(key_text(sort(unique(x))))
   style <- Find(function(style) {
     numbers <- period_styles[[style]](labels)
-    !anyNA(numbers) && !(is.ordered(x) && is.unsorted(numbers)) && switch(style,
-      # Plain numbers such as 2000.2 and 2000.4, or 60 and 90, may mean just that.
-      quarter = is_categorical(x) || all(c(0, 1) %in% (numbers %% 4)),
-      # And 2001-02 followed by 2002-03 are school years.
-      month = !all(diff(numbers) %% 13 == 0) &&
-        (is_categorical(x) || 1 %in% diff(numbers) || min(x) > 1e5),
-      short_year = 99 %in% numbers && any(c(98, 100) %in% numbers),
-      TRUE
-    )
+    !anyNA(numbers) && !(is.ordered(x) && is.unsorted(numbers)) && is_meant(style, numbers, x)
   }, names(period_styles))
   if (!is_categorical(x) && (style %||% "count") == "count") "plain" else style %||% "levels"
+}
+
+# Plain numbers such as 2000.2 and 2000.4, or 60 and 90, may mean just that. And 2001-02 followed by
+# 2002-03 are school years.
+is_meant <- function(style, numbers, x) {
+  switch(style,
+    quarter = is_categorical(x) || all(0:1 %in% (numbers %% 4)),
+    month = any(diff(numbers) %% 13 != 0) &&
+      (is_categorical(x) || 1 %in% diff(numbers) || min(x) > 1e5),
+    short_year = 99 %in% numbers && any(c(98, 100) %in% numbers),
+    TRUE
+  )
 }
 
 # A mechanism that was saved without a style read its periods by these.

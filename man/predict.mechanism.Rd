@@ -21,8 +21,8 @@
 \item{object}{A \link{mechanism} learned by likelihood.}
 
 \item{newdata}{A data frame of rows from any domains, with the mechanism's time column. A column
-that is absent, or a cell that is \code{NA}, is averaged over. A row gets \code{NA} if it is not asked the
-outcome, or if a fact about its whole domain is left blank.}
+that is absent, or a cell that is \code{NA}, is averaged over. A row gets \code{NA} if it is not asked
+the outcome, or if a fact about its whole domain is left blank.}
 
 \item{outcome}{A string: the column to predict.}
 

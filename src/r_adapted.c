@@ -20,12 +20,13 @@ static const ca_coding *read_codings(const ca_host *host, SEXP list, int *column
     SEXP x = VECTOR_ELT(items, j);
     const int levels = r_int(r_field(x, "levels"), "levels", 0, CA_MAX_LEVELS);
     const double *ends = r_doubles(r_field(x, "support"), "support", 2);
-    codings[j] = (ca_coding){levels,
-                             r_flag(r_field(x, "is_logged"), "is_logged") ? number(x, "shift", 0) : NAN,
-                             number(x, "floor", DBL_MIN),
-                             r_doubles(r_field(x, "centre"), "centre", levels ? levels - 1 : 1),
-                             number(x, "scale", DBL_MIN),
-                             {ends[0], ends[1], r_flag(r_field(x, "whole"), "whole")}};
+    codings[j] =
+        (ca_coding){levels,
+                    r_flag(r_field(x, "is_logged"), "is_logged") ? number(x, "shift", 0) : NAN,
+                    number(x, "floor", DBL_MIN),
+                    r_doubles(r_field(x, "centre"), "centre", levels ? levels - 1 : 1),
+                    number(x, "scale", DBL_MIN),
+                    {ends[0], ends[1], r_flag(r_field(x, "whole"), "whole")}};
   }
   return codings;
 }
@@ -169,8 +170,7 @@ void r_read_adapted(const ca_host *host, SEXP list, ca_model *model) {
     node->skip = skips[j];
     node->supplied = &a->conditional;
   }
-  *scratch = (ca_adapted_scratch){ca_inputs_new(host, NULL, d),
-                                  CA_NEW(host, double, CA_STRIDE *(most_terms + 1)),
-                                  CA_NEW(host, double, CA_STRIDE),
-                                  CA_NEW(host, double, 2 * CA_STRIDE * most_parts)};
+  *scratch = (ca_adapted_scratch){
+      ca_inputs_new(host, NULL, d), CA_NEW(host, double, CA_STRIDE *(most_terms + 1)),
+      CA_NEW(host, double, CA_STRIDE), CA_NEW(host, double, 2 * CA_STRIDE * most_parts)};
 }

@@ -4,7 +4,8 @@
 #   Rscript inst/bench/transfer-time.R [--role=reported|tuning] [--cache=folder]
 #
 # Scores are test MSE over that of lme4::lmer() with random slopes, as geometric means over targets.
-# The folder keeps the rivals' results between runs.
+# The `covers` columns are the shares of rows, and of targets' means, within 90% intervals. The
+# folder keeps the rivals' results between runs.
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
@@ -53,6 +54,27 @@ learn_transfer <- function(sources) {
   }
 }
 
+score_coverage <- function(data, plan) {
+  do.call(rbind, lapply(plan, function(splits) {
+    is_target <- data$domain %in% names(splits[[1]])
+    mechanism <- learn_mechanism(data[!is_target, ], "domain", time = "time")
+    do.call(rbind, Map(function(known, design) {
+      test <- data[setdiff(which(is_target), unlist(known)), ]
+      limits <- function(by = NULL) {
+        predict(mechanism, test, names(test)[2], data[unlist(known), ],
+          interval = "prediction", level = 0.9, by = by
+        )
+      }
+      covers <- function(limits, truth) mean(limits$lwr <= truth & truth <= limits$upr)
+      means <- limits("domain")
+      data.frame(design,
+        covers_rows = covers(limits(), test[[2]]),
+        covers_means = covers(means, tapply(test[[2]], test$domain, mean)[means$domain])
+      )
+    }, splits, names(splits)))
+  }))
+}
+
 score_timed <- function(panel, name) {
   data <- cbind(panel$data, time = panel$time)
   set.seed(1)
@@ -62,7 +84,11 @@ score_timed <- function(panel, name) {
   errors <- cbind(score_methods(data, plan, learn_transfer), rivals[-(1:2)])
   errors <- aggregate(errors[-(1:2)], errors[1:2], mean)
   ratios <- errors[setdiff(names(errors), c("design", "target", "lmer"))] / errors$lmer
-  data.frame(panel = name, source = panel$source, aggregate(ratios, errors[1], geometric_mean))
+  coverage <- score_coverage(data, plan)
+  data.frame(
+    panel = name, source = panel$source, aggregate(ratios, errors[1], geometric_mean),
+    aggregate(coverage[-1], coverage[1], mean)[-1]
+  )
 }
 
 role <- bench_option("role", "reported")

@@ -38,8 +38,14 @@ static ca_panel_regression draw_regression(const ca_host *host, ca_link link, in
       values[2 * rows + i] = draw_response(&rng, link, level + 0.7 * x + square * (x * x - 1));
     }
   }
-  return (ca_panel_regression){
-      {(int)rows, 3, DOMAINS, values, weights, starts}, times, 2, is_timed * KNOTS, knots, link, 0, 0};
+  return (ca_panel_regression){{(int)rows, 3, DOMAINS, values, weights, starts},
+                               times,
+                               2,
+                               is_timed * KNOTS,
+                               knots,
+                               link,
+                               0,
+                               0};
 }
 
 static void check_slope(ca_link link, int is_timed) {

@@ -36,8 +36,8 @@ static void find_moments(const ca_adapted *a, const ca_chunk *chunk) {
       variance[i] = part->noises[period_of(a, chunk, i)];
     for (size_t j = 0; j < (size_t)part->width; j++) {
       double *sums = j ? s->sums : mean;
-      ca_multiply(rows, 1, terms, s->terms, CA_STRIDE, part->slopes + j * terms, (size_t)terms, sums,
-                  CA_STRIDE, CA_OVERWRITE);
+      ca_multiply(rows, 1, terms, s->terms, CA_STRIDE, part->slopes + j * terms, (size_t)terms,
+                  sums, CA_STRIDE, CA_OVERWRITE);
       for (int i = 0; i < rows; i++) {
         sums[i] += part->shifts[period_of(a, chunk, i) + j * a->periods];
         variance[i] += j ? sums[i] * sums[i] : 0;

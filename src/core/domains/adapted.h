@@ -17,7 +17,8 @@ typedef struct {
 /* Several regressions may share one, so a model that holds them runs on one thread. */
 typedef struct {
   ca_inputs inputs;
-  /* Columns of CA_STRIDE: the terms and a spare one; one of a part's sums; and each part's mean and variance. */
+  /* Columns of CA_STRIDE: the terms and a spare one; one of a part's sums; and each part's mean and
+   * variance. */
   double *terms, *sums, *moments;
 } ca_adapted_scratch;
 

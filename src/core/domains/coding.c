@@ -43,8 +43,9 @@ void ca_write_terms(const ca_term_plan *plan, const double *const *columns, int 
       scaled[i] = to_scale(c, x[i]);
     for (int level = 0; level < width(c); level++, term += ld)
       for (int i = 0; i < rows; i++)
-        term[i] = ((c->levels && !isnan(x[i]) ? x[i] == level + 1 : scaled[i]) - c->centres[level]) /
-                  c->scale;
+        term[i] =
+            ((c->levels && !isnan(x[i]) ? x[i] == level + 1 : scaled[i]) - c->centres[level]) /
+            c->scale;
   }
   if (plan->curve)
     ca_curve_values(plan->curve, inputs, rows, out + ld);

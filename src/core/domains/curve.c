@@ -157,7 +157,8 @@ static test test_curve(const ca_ridge *all, const ca_ridge *others) {
   const double *b = others->solution;
   test t = {ca_dot(size, b, all->moment) - ca_dot(size, b, others->moment), 0};
   for (size_t k = 0; k < size; k++)
-    t.square += b[k] * (ca_dot(size, b, all->gram + k * size) - ca_dot(size, b, others->gram + k * size));
+    t.square +=
+        b[k] * (ca_dot(size, b, all->gram + k * size) - ca_dot(size, b, others->gram + k * size));
   return t;
 }
 
@@ -204,6 +205,7 @@ ca_curve ca_fit_curve(const ca_host *host, const ca_panel_regression *r,
   }
   curve.weight = folds > 1 ? weigh_curve(tests, folds, ridge.noise) : 0;
   ca_rescale((size_t)ridge.size, curve.weight, 0, ridge.solution, predictor->coefficients);
-  curve.share = curve.weight * ca_dot((size_t)ridge.size, ridge.solution, ridge.moment) / (ridge.total + 1e-100);
+  curve.share = curve.weight * ca_dot((size_t)ridge.size, ridge.solution, ridge.moment) /
+                (ridge.total + 1e-100);
   return curve;
 }

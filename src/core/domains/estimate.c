@@ -7,8 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Rounds of updates end once the deviance moves by less than a tenth, which is a third of a standard
- * error in any direction, or in large data by less than so much a row. */
+/* Rounds of updates end once the deviance moves by less than a tenth, which is a third of a
+ * standard error in any direction, or in large data by less than so much a row. */
 #define TOLERANCE 0.1
 #define ROW_TOLERANCE 1e-4
 #define MOST_ROUNDS 100
@@ -163,7 +163,8 @@ static void update_shape(job *j) {
     for (int b = 0; b < a && slopes[a] != 0; b++) {
       /* Bounding the correlations keeps the matrix near to positive definite. */
       const double most = 0.9 * sqrt(own * curvature[b + b * SHAPES]) * (slopes[b] != 0);
-      const double joint = (shape_deviance(j, a, b, gap) - above[a] - above[b] + here) / (gap * gap);
+      const double joint =
+          (shape_deviance(j, a, b, gap) - above[a] - above[b] + here) / (gap * gap);
       curvature[a + b * SHAPES] = fmin(fmax(joint, -most), most);
     }
   }
@@ -172,7 +173,8 @@ static void update_shape(job *j) {
   ca_cholesky(SHAPES, curvature);
   ca_solve_cholesky(SHAPES, curvature, step);
   for (int a = 0; a < SHAPES; a++)
-    j->shape[a] = fmin(fmax(j->shape[a] - fmin(fmax(step[a], -1), 1), least_shape[a]), most_shape[a]);
+    j->shape[a] =
+        fmin(fmax(j->shape[a] - fmin(fmax(step[a], -1), 1), least_shape[a]), most_shape[a]);
   j->fit.errors = error_law(j->shape);
 }
 

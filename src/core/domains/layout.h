@@ -17,7 +17,8 @@ typedef struct {
   const double *knots;
   ca_link link;
   /* Whether the second column is a curve that is already fitted, so that its shared coefficient is
-   * one; and whether some term is a lag of the response, which leaves its errors nothing to recall. */
+   * one; and whether some term is a lag of the response, which leaves its errors nothing to recall.
+   */
   int has_curve, has_lag;
 } ca_panel_regression;
 
