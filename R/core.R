@@ -73,6 +73,8 @@ core <- list(
     blanket = 2L
   ),
   rule_tolerance = 1e-5,
+  shape_knots = 25,
+  shape_reach = 3,
   term_fields = 10,
   view = c(
     own = 0L,

@@ -14,14 +14,8 @@ movement_settings <- list(
 # scaled so that a volatile domain counts for no more than a calm one.
 left_paths <- function(estimate, regression) {
   knots <- regression$knots
-  values <- regression$values
   domains <- panel_domains(regression)
-  terms <- seq_len(ncol(values) - 2L)
-  own <- c(seq_len(regression$varying)[-1L], if (length(estimate$drift)) ncol(values) - 1L)
-  departures <- t(estimate$departures)[domains, -1L, drop = FALSE]
-  left <- values[, ncol(values)] - drop(values[, terms, drop = FALSE] %*% estimate$shared[terms]) -
-    period_offsets(estimate, regression$times, knots) -
-    rowSums(centre_within(values[, own, drop = FALSE], regression) * departures)
+  left <- left_of_slopes(estimate, regression)
   levels <- drop(domain_means(left, regression))
   cells <- domains + length(levels) * findInterval(regression$times, knots[-1L] - diff(knots) / 2)
   sums <- rowsum(cbind(1, left - levels[domains]), cells)

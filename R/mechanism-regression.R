@@ -72,8 +72,30 @@ finish_fit <- function(estimate, regression) {
     estimate[c("shared", "sizes", "spread", "law", "variance", "freedom", "row_variance")],
     estimate[c("step_variance", "rounds")],
     regression[c("family", "domains")], list(shared_covariance = given[own, own, drop = FALSE]),
+    if (regression$family == "normal") list(shape = error_shape(estimate, regression)),
     if (length(paths)) find_movements(paths, estimate, regression$knots)
   )
+}
+
+# What the shared fit, and the domains' slopes and any trends, leave of the response.
+left_of_slopes <- function(estimate, regression) {
+  values <- regression$values
+  terms <- seq_len(length(estimate$shared) - length(regression$knots))
+  own <- c(seq_len(regression$varying)[-1L], if (length(estimate$drift)) ncol(values) - 1L)
+  departures <- t(estimate$departures)[panel_domains(regression), -1L, drop = FALSE]
+  values[, ncol(values)] - drop(values[, terms, drop = FALSE] %*% estimate$shared[terms]) -
+    period_offsets(estimate, regression$times, regression$knots) -
+    rowSums(centre_within(values[, own, drop = FALSE], regression) * departures)
+}
+
+# The standardised errors at even steps of their normal scores.
+error_shape <- function(estimate, regression) {
+  left <- centre_within(cbind(left_of_slopes(estimate, regression)), regression)
+  left <- left / sqrt(estimate$scales)[panel_domains(regression)]
+  scores <- seq(-core$shape_reach, core$shape_reach, length.out = core$shape_knots)
+  # A hundred normal rows steady the shape of a small sample.
+  left <- c(left / sqrt(mean(left^2) + 1e-100), stats::qnorm(stats::ppoints(100L)))
+  stats::quantile(left, stats::pnorm(scores), names = FALSE)
 }
 
 # The curve that the domains share, with its `weight` and the `share` that it explains; or NULL.

@@ -39,9 +39,10 @@ cv_transfer(
 \item{rows}{A whole number: how many rows of a target are known. Domains with no more than that
 are only ever sources.}
 
-\item{time}{A string: the column that says which period a row is from, with or without gaps. It may
-hold numbers, dates, an ordered factor, or codes such as 202003, "Mar 2020", "2020Q1",
-"1999-00", "FY99" and "wave 3". For a \code{\link[plm:pdata.frame]{plm::pdata.frame()}} it defaults to the second index;
+\item{time}{A string: the column that says which period a row is from, with or without gaps. It
+may hold numbers, dates, an ordered factor, or codes such as 202003, "Mar 2020", "2020Q1",
+"1999-00", "FY99" and "wave 3".
+For a \code{\link[plm:pdata.frame]{plm::pdata.frame()}} it defaults to the second index;
 \code{FALSE} ignores that.}
 
 \item{...}{Named arguments for \code{learner}.}

@@ -52,9 +52,10 @@ and \code{weights}.}
 \item{na_action}{A string: \code{"fail"} on missing values, \code{"drop"} their rows, or use what is
 \code{"available"}: each regression then takes the rows that have its columns.}
 
-\item{time}{A string: the column that says which period a row is from, with or without gaps. It may
-hold numbers, dates, an ordered factor, or codes such as 202003, "Mar 2020", "2020Q1",
-"1999-00", "FY99" and "wave 3". For a \code{\link[plm:pdata.frame]{plm::pdata.frame()}} it defaults to the second index;
+\item{time}{A string: the column that says which period a row is from, with or without gaps. It
+may hold numbers, dates, an ordered factor, or codes such as 202003, "Mar 2020", "2020Q1",
+"1999-00", "FY99" and "wave 3".
+For a \code{\link[plm:pdata.frame]{plm::pdata.frame()}} it defaults to the second index;
 \code{FALSE} ignores that.}
 
 \item{graph}{Anything that \code{\link[=as_admg]{as_admg()}} reads, or \code{NULL}. Its nodes are the columns, and each

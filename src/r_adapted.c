@@ -102,6 +102,8 @@ static void read_regression(const ca_host *host, SEXP list, ca_adapted *a) {
   }
   a->parts = parts;
   a->largest = number(list, "largest", 0);
+  SEXP shape = r_field(list, "shape");
+  a->shape = Rf_xlength(shape) ? r_doubles(shape, "shape", CA_SHAPE_KNOTS) : NULL;
   ca_supply_adapted(a);
 }
 

@@ -17,6 +17,16 @@ dutch$repeated <- dutch$repeatgr != "0"
 dutch$School <- as.character(dutch$schoolNR)
 dutch <- dutch[c("School", "langPOST", "repeated", "IQ.verb", "ses", "sex", "Minority", "denomina")]
 
+# These two prompted the draws' skewed errors, so they are tuning tables too.
+star <- with(package_data("STAR", "AER"), stats::na.omit(data.frame(
+  School = as.character(schoolidk), math = mathk, read = readk, gender, lunch = lunchk
+)))
+api <- transform(package_data("apipop", "survey", "api"), School = as.character(dnum))
+api <- api[stats::ave(api$api00, api$School, FUN = length) >= 20, ]
+# The "pupils" of these are schools or districts.
+counties <- transform(package_data("CASchools", "AER"), School = as.character(county))
+michigan <- transform(package_data("meap01", "wooldridge"), School = as.character(dcode))
+
 score_schools <- function(source, data, formula) {
   set.seed(1)
   binary <- is.logical(data[[all.vars(formula)[1]]])
@@ -37,5 +47,9 @@ print(write_result(name = "transfer-schools", rbind(
   score_schools("nlme::MathAchieve", maths, MathAch ~ SES + Sex + Minority + Sector),
   score_schools("nlme::MathAchieve", maths, high ~ SES + Sex + Minority + Sector),
   score_schools("nlme::bdf", dutch, langPOST ~ IQ.verb + ses + sex + Minority + denomina),
-  score_schools("nlme::bdf", dutch, repeated ~ IQ.verb + ses + sex + Minority + denomina)
+  score_schools("nlme::bdf", dutch, repeated ~ IQ.verb + ses + sex + Minority + denomina),
+  score_schools("AER::STAR", star, math ~ read + gender + lunch),
+  score_schools("survey::apipop", api, api00 ~ meals + ell + stype + avg.ed),
+  score_schools("AER::CASchools", counties, read ~ lunch + english + income),
+  score_schools("wooldridge::meap01", michigan, math4 ~ lunch + lenroll + lexppp)
 )))

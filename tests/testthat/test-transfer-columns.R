@@ -104,3 +104,10 @@ test_that("cv_transfer() scores classes, with a factor that is constant in each 
   expect_true(all(cv$results$loss > 0.1 & cv$results$loss < 0.4))
   expect_identical(cv$results$domains[1:4], rep(12, 4))
 })
+
+test_that("synthetic rows have the skew of the sources' errors", {
+  withr::local_seed(7)
+  data <- transform(sources[c("site", "ses")], debt = ses + rexp(1170) - 3)
+  rows <- augment_transfer(data[1:30, ], learn_mechanism(data, "site", graph = debt ~ ses))
+  expect_gt(mean(scale(residuals(lm(debt ~ ses, rows)))^3), 1.2)
+})

@@ -113,6 +113,16 @@ static double level_log_density(const ca_adapted *a, int row, double x) {
   return log(chance + 1e-300);
 }
 
+/* Gives a normal score the shape of the sources' errors, as far as the row's variance is theirs and
+ * not that of the coefficients. */
+static double shape_score(const ca_adapted *a, double score, double share) {
+  const double step = 2.0 * CA_SHAPE_REACH / (CA_SHAPE_KNOTS - 1);
+  const double at = fmin(fmax((score + CA_SHAPE_REACH) / step, 0), CA_SHAPE_KNOTS - 1 - 1e-9);
+  const int k = (int)at;
+  const double shaped = a->shape[k] + (at - k) * (a->shape[k + 1] - a->shape[k]);
+  return score + share * (shaped - (at * step - CA_SHAPE_REACH));
+}
+
 /* Makes the noise exactly unrelated to the terms and the mean, and keeps its size, so that chance
  * moves no linear coefficient. Spends the terms, by Gram and Schmidt's method. */
 static void balance_noise(const ca_adapted *a, size_t rows, double *noise) {
@@ -145,7 +155,10 @@ static void quantiles(const ca_conditional *self, const ca_chunk *chunk, const d
     const double share = fmin(fmax(shares[i], 1e-9), 1 - 1e-9);
     out[i] = a->link == CA_LINK_LOGIT ? level_quantile(a, i, share)
              : a->link == CA_LINK_LOG ? count_quantile(count_law_of(a, m), share)
-                                      : sqrt(m.variance) * normal_score(share);
+                                      : normal_score(share);
+    if (a->link == CA_LINK_IDENTITY && are_draws && a->shape)
+      out[i] = shape_score(a, out[i], a->parts->noises[period_of(a, chunk, i)] / m.variance);
+    out[i] *= a->link == CA_LINK_IDENTITY ? sqrt(m.variance) : 1;
   }
   if (a->link == CA_LINK_IDENTITY && are_draws)
     balance_noise(a, (size_t)rows, out);

@@ -5,6 +5,9 @@
 #include "../node/conditional.h"
 #include "coding.h"
 
+#define CA_SHAPE_KNOTS 25
+#define CA_SHAPE_REACH 3
+
 /* A row's terms times `slopes`, plus its period's row of `shifts`, give the mean of its linear
  * predictor and then its loadings on independent standard errors. */
 typedef struct {
@@ -34,6 +37,9 @@ typedef struct {
   const ca_linear_part *parts;
   /* A count's variance over its mean, and the largest mean. */
   double dispersion, largest;
+  /* A number's standardised errors at even steps of their normal scores, from minus the reach to
+   * the reach; or NULL for normal errors. Only draws use it. */
+  const double *shape;
   ca_adapted_scratch *scratch;
 } ca_adapted;
 
