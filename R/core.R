@@ -67,6 +67,7 @@ core <- list(
   max_levels = 200,
   max_members = 100,
   max_pillow_width = 300,
+  max_terms = 6000,
   relation = c(
     parents = 0L,
     ancestors = 1L,
@@ -75,10 +76,5 @@ core <- list(
   rule_tolerance = 1e-5,
   shape_knots = 25,
   shape_reach = 3,
-  term_fields = 10,
-  view = c(
-    own = 0L,
-    direct = 1L,
-    mediated = 2L
-  )
+  term_fields = 10
 )

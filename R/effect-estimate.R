@@ -5,22 +5,31 @@
 #' common cause biases it, and the interval does not show that.
 #'
 #' The estimate comes from regressions on the real rows, along the graph's paths; no synthetic row
-#' takes part. They gain nonlinear terms and interactions where the data show them, and use the
-#' model's survey weights. `vignette("effects")` has an example, the method and its accuracy.
+#' takes part. Each is a Gaussian process, with curves and interactions as far as the data support
+#' them, and uses the model's survey weights. `vignette("effects")` has an example, the method and
+#' its accuracy. For a policy that began at known dates in a panel, give a mechanism from
+#' [learn_mechanism()] in place of the causal model.
 #'
 #' @section Intervals:
-#' Intervals come from a bootstrap that repeats the whole estimate, and are those of
-#' [confint.boot_augmented()]. They take the model's graph as given, with any arrows that it added
-#' because the data demanded them. For the standard error, the most extreme 1% of the replicates are
-#' drawn in to the rest. Each replicate imputes its own missing values, which makes it far slower.
+#' Intervals are for the population that the rows were sampled from. They are in closed form, allow
+#' for unequal variances, and widen where the groups do not overlap. Those of a binary outcome or a
+#' count need not be symmetric.
+#'
+#' `times` asks for a bootstrap instead, with the intervals of [confint.boot_augmented()]. It keeps
+#' the terms and priors that the real rows chose. Missing cells always need it, and each replicate
+#' then imputes its own, which is far slower.
 #'
 #' @section Contrasts:
 #' By default each level of a binary, ordered or categorical treatment is compared with the first.
-#' For a number, everyone's value is raised by a round step, and the effect is given per unit. Give
-#' `to` three or more numbers for a dose-response curve.
+#' For a number, everyone's value is raised by a round step, but not past the greatest observed
+#' value, and the effect is given per unit. Give `to` three or more numbers for a dose-response
+#' curve.
 #'
 #' The effect on a binary outcome is a change in the probability of its second level. A warning says
 #' if a contrast lies outside the data, or if the treated and untreated barely overlap.
+#'
+#' A column that labels the clusters, or a panel's units or periods, enters as fixed effects, even
+#' if it holds numbers.
 #'
 #' @section Direct and indirect effects:
 #' The direct effect is that of changing the treatment while the mediator stays as it would be at
@@ -38,29 +47,34 @@
 #' @param model A [causal_model].
 #' @param treatment,outcome Strings that name columns. The outcome must be numeric, a count or
 #'   binary.
-#' @param times A whole number of bootstrap replicates, or 0 for the estimates alone.
+#' @param times A whole number of bootstrap replicates, or 0 for none. `NULL` means none, or 200
+#'   with missing cells.
 #' @param from One value of the treatment, or a one-sided formula of it: the baseline. `NULL` means
 #'   the first level, or for a number, each row's own value.
 #' @param to A vector of values, a one-sided formula such as `~ educ + 2`, or a list of either. Each
 #'   is compared with `from`.
 #' @param by A string or `NULL`: a column, not affected by the treatment, in whose groups the effect
-#'   is estimated too. A number with more than six values is cut into thirds. Name the treatment
-#'   itself for the effects on the treated and the untreated.
+#'   is estimated too. A number with more than six values is cut into thirds. Each group's effect
+#'   is free of the others', and they average to the whole. Name the treatment itself to see the
+#'   treated beside the untreated.
 #' @param mediator A character vector or `NULL`: the columns through which the indirect effect runs.
 #' @param cluster A vector with the cluster of each row of the data that the model was learned from,
-#'   a string that names one of the model's columns, or `NULL`. Clusters are resampled whole.
+#'   a string that names one of the model's columns, or `NULL`.
 #' @param level A number between 0 and 1: the confidence level.
+#' @param on A string: whose effect it is. The `"untreated"` are the rows at the baseline, and the
+#'   `"treated"` are the rest.
 #' @param ... Must be empty.
 #' @return A data frame of class `causal_effect`, with the total effect first. Its columns are
 #'   `effect`, `contrast`, `group` (with `by`), `estimate`, `std.error`, `conf.low`, `conf.high` and
-#'   `p.value`. See [tidy.causal_effect()] for tables and figures.
+#'   `p.value`. See [summary.causal_effect()] for what was adjusted for, overlap and balance, and
+#'   [tidy.causal_effect()] for tables and figures.
 #' @inheritSection boot_augmented Many cores or machines
 #' @seealso [simulate.causal_model()] for what-if rows.
 #' @export
 #' @examples
 #' model <- learn_causal_model(gss[1:200, ], gss_graph)
-#' estimate_effect(model, "educ", "income", times = 200)
-#' estimate_effect(model, "educ", "income", times = 200, from = 12, to = 16, mediator = "occ")
+#' estimate_effect(model, "educ", "income")
+#' estimate_effect(model, "educ", "income", from = 12, to = 16, mediator = "occ")
 estimate_effect <- function(model, treatment, outcome, ...) {
   UseMethod("estimate_effect")
 }
@@ -72,43 +86,75 @@ estimate_effect.default <- function(model, treatment, outcome, ...) {
 
 #' @rdname estimate_effect
 #' @export
-estimate_effect.causal_model <- function(model, treatment, outcome, times = 1000, from = NULL,
+estimate_effect.causal_model <- function(model, treatment, outcome, times = NULL, from = NULL,
                                          to = NULL, by = NULL, mediator = NULL, cluster = NULL,
-                                         level = 0.95, ...) {
+                                         level = 0.95, on = c("all", "treated", "untreated"), ...) {
   rlang::check_dots_empty()
   call <- environment()
   model <- validate_model(model, "model")
   check_roles(model, treatment, outcome, by, mediator, call)
-  times <- check_count(times, min = 0, max = 1e6)
-  if (times == 1L) abort_argument(1, "0, or at least 2", "times", call)
+  if (!is.null(times)) times <- check_count(times, min = 0, max = 1e6)
+  if (identical(times, 1L)) abort_argument(1, "0, or at least 2", "times", call)
   level <- check_number(level, 0, 1)
-  plan <- plan_effect(model, treatment, outcome, mediator, by, call)
-  contrast <- read_contrast(model, treatment, from, to, call)
-  plan$is_curve <- !is.null(contrast$doses)
-  spec <- list(
-    plan = plan, data = effect_data(model, plan$columns),
-    units = effect_units(model, cluster, call),
-    treatment = treatment, settings = contrast$settings,
-    formulas = Filter(rlang::is_formula, c(from, to)),
-    scenarios = plan_scenarios(contrast$labels, !is.null(mediator)),
-    scale = outcome_gap(model$blueprint[[outcome]]) / contrast$unit,
-    by = by, groups = if (!is.null(by)) read_groups(model, by)
-  )
-  spec$worth <- row_worth(spec$data$values[, plan$columns, drop = FALSE], spec$units, plan)
-  real <- spec$data
-  if (!is.null(real$plan)) real <- stack_completions(real, model$completions)
-  table <- effect_table(spec, real, spec$data$weights, spec$worth)
-  labels <- effect_labels(spec)
-  estimate <- rlang::set_names(sample_effects(spec, table), effect_terms(labels))
-  check_estimable(estimate, labels, treatment, call)
-  doubts <- effect_doubts(spec, table, model$blueprint[[treatment]])
-  warn_doubts(doubts)
-  boot <- list(estimate = estimate, units = length(spec$units), n = model$n)
-  if (times) boot <- c(boot, bootstrap_effects(spec, estimate, times, call))
-  new_causal_effect(labels, boot, level, list(
+  on <- rlang::arg_match(on)
+  model <- make_settable(model, treatment, 1L, call)
+  clusters <- read_clusters(model, cluster, call)
+  plan <- plan_effect(model, treatment, outcome, mediator, by, clusters, call)
+  spec <- specify_effect(model, plan, outcome, read_contrast(model, treatment, from, to, on, call))
+  found <- if (is.null(plan$outcome)) {
+    no_effects(spec)
+  } else {
+    find_effects(spec, model, times, call)
+  }
+  new_causal_effect(effect_labels(spec), level, c(found, list(
     treatment = treatment, outcome = describe_outcome(outcome, model$blueprint[[outcome]]),
-    mediator = mediator, is_clustered = !is.null(cluster), notes = c(plan$remarks, doubts),
-    doses = contrast$doses, baseline = contrast$settings[[1L]]$label
+    mediator = mediator, on = on, n = model$n, clusters = if (length(clusters)) max(clusters),
+    remarks = plan$remarks, contrasts = spec$labels, doses = spec$doses,
+    baseline = spec$settings[[1L]]$label
+  )))
+}
+
+# All that one sample of rows needs to give the effects.
+specify_effect <- function(model, plan, outcome, contrast) {
+  data <- effect_data(model, plan$columns)
+  worth <- row_worth(data$values[, plan$columns, drop = FALSE], plan$clusters, plan)
+  c(contrast, list(
+    plan = plan, data = data, treatment = plan$columns[[plan$treatment]], by = plan$by,
+    groups = if (!is.null(plan$by)) read_groups(model, plan$by), clusters = plan$clusters,
+    scenarios = plan_scenarios(contrast$labels, length(plan$mediators) > 0L),
+    scale = outcome_gap(model$blueprint[[outcome]]),
+    row_worth = max(worth * kish_size(data$weights), 1) / sum(data$weights)
+  ))
+}
+
+# Returns the `errors` of effect_errors() or a `boot`, and what summary() and print() say of them.
+find_effects <- function(spec, model, times, call) {
+  is_whole <- is.null(spec$data$plan)
+  table <- if (is_whole) spec$data else stack_completions(spec$data, model$completions)
+  # Completions of a row are one unit.
+  spec$units <- if (is_whole) spec$clusters else spec$clusters[table$source] %||% table$source
+  chain <- fit_steps(spec$plan, effect_rows(spec, table), call)
+  check_separable(spec$plan, chain, call)
+  means <- scenario_means(spec, chain, call, is_varied = TRUE)
+  errors <- effect_errors(means, effect_contrasts(spec, means), outcome_link(chain), spec$units)
+  labels <- effect_labels(spec)
+  estimate <- rlang::set_names(contrast_means(errors$contrasts, errors$means), effect_terms(labels))
+  check_estimable(estimate, labels, spec$treatment, call)
+  found <- describe_fit(spec, chain, means, model$blueprint, call)
+  warn_doubts(found$doubts)
+  found$overlap$counts <- table$weights / spec$data$weights[table$source %||% TRUE]
+  # The closed form would take completed cells for observed ones.
+  if (!is_whole) errors$covariance[] <- found$plain$covariance[] <- NA
+  times <- times %||% if (is_whole) 0L else missing_replicates
+  boot <- if (times) bootstrap_effects(spec, chain, estimate, times, call)
+  c(found, list(errors = errors, boot = boot))
+}
+
+no_effects <- function(spec) {
+  count <- length(spec$scenarios$pairs) * (length(spec$groups$labels) + 1L)
+  list(errors = list(
+    means = numeric(count), covariance = diag(0, count), link = "identity", freedom = Inf,
+    contrasts = effect_contrasts(spec, list(unit = 1))
   ))
 }
 
@@ -121,7 +167,6 @@ check_roles <- function(model, treatment, outcome, by, mediator, call) {
   if (anyDuplicated(named)) {
     cli::cli_abort("Column {.var {named[anyDuplicated(named)]}} is given two roles.", call = call)
   }
-  check_settable(model, treatment, call)
   check_asked_of_all(model, named, call)
   type <- model$blueprint[[outcome]]$type
   if (!type %in% c("numeric", "count", "binary")) {
@@ -146,7 +191,7 @@ describe_outcome <- function(name, column) {
   sprintf("the probability that %s is %s", name, level_labels(column)[[2L]])
 }
 
-# The `effect`, `contrast` and any `group` of each value of sample_effects().
+# The `effect`, `contrast` and any `group` of each row of effect_contrasts().
 effect_labels <- function(spec) {
   labels <- spec$scenarios[c("effect", "contrast")]
   groups <- spec$groups$labels
@@ -159,8 +204,7 @@ effect_labels <- function(spec) {
 }
 
 check_estimable <- function(estimate, labels, treatment, call) {
-  reason <- "{.var {treatment}}, or a mediator, is there constant or an exact function of the
-             columns that must be adjusted for."
+  reason <- "{.var {treatment}} does not take the values to compare there."
   if (is.na(estimate[[1L]])) {
     cli::cli_abort(c("These rows cannot give the effect.", x = reason), call = call)
   }

@@ -31,7 +31,15 @@ fitted_graph <- function(model) {
 check_columns <- function(x, model, arg, call, single = TRUE) {
   if (single) check_string(x, arg, call)
   if (!is.character(x) || !length(x) || anyNA(x)) abort_argument(x, "names of columns", arg, call)
-  find_nodes(model$graph, x, call, arg)
+  absent <- setdiff(x, model$graph$nodes)
+  if (length(absent)) {
+    cli::cli_abort(c(
+      "The model has no column {.var {absent}}, which {.arg {arg}} names.",
+      suggest_names(absent, model$graph$nodes),
+      i = "A model keeps only the columns that its graph or {.arg controls} name.",
+      i = if (arg == "cluster") "Or give the column itself, as {.code cluster = data$name}."
+    ), call = call)
+  }
   x
 }
 
@@ -49,6 +57,17 @@ check_asked_of_all <- function(model, names, call) {
       i = "Learn the model from the rows that it applies to, or give the others a value."
     ), call = call)
   }
+}
+
+# Of two columns that determine each other, such as age and its square, the model took the first for
+# the source. Unless the graph says so too, setting the other makes that one the source.
+make_settable <- function(model, name, threads, call) {
+  sources <- names(model$nodes)[derived_rule(model, name)$sources + 1L]
+  if (length(sources) == 1L && !sources %in% admg_ancestors(model$graph, name)) {
+    model <- refit_with_last(model, sources, threads, call)
+  }
+  check_settable(model, name, call)
+  model
 }
 
 check_settable <- function(model, name, call) {

@@ -8,7 +8,7 @@ plan_intervention <- function(model, do, threads, call) {
     abort_argument(do, "a list that names each column once, such as `list(educ = 16)`", "do", call)
   }
   names <- check_columns(names(do), model, "do", call, single = FALSE)
-  for (name in names) check_settable(model, name, call)
+  for (name in names) model <- make_settable(model, name, threads, call)
   graph <- fitted_graph(model)
   set <- graph$nodes %in% names
   fixed <- graph$nodes %in% names[!vapply(do, rlang::is_formula, NA)]
@@ -52,7 +52,9 @@ refit_with_last <- function(model, last, threads, call) {
     blueprint = model$blueprint[names], values = model$data$values[, names, drop = FALSE],
     weights = model$data$weights
   )
-  unclass(fit_causal_model(table, model$graph, model$rules, model$certain, threads, call))
+  refit <- unclass(fit_causal_model(table, model$graph, model$rules, model$certain, threads, call))
+  refit$data$is_used <- model$data$is_used
+  refit
 }
 
 # From ordinary rows to what-if rows, both as named lists of encoded columns.
@@ -102,12 +104,7 @@ redraw_column <- function(model, columns, name, threads, call) {
   if (is.null(values) && !is.null(rule) && is.null(model$blueprint[[j]]$levels)) {
     values <- .Call(C_apply_rule, rule, columns)
   }
-  if (is.null(values) || !all(is.finite(values))) {
-    cli::cli_abort(
-      "Under {.arg do}, some rows have no value of {.var {name}} that obeys the model's rules.",
-      call = call
-    )
-  }
+  if (is.null(values) || !all(is.finite(values))) abort_impossible(name, "`do`", call)
   values
 }
 

@@ -2,8 +2,10 @@
 # in different ways, so their average beats both on most real tables.
 
 prediction_settings <- list(
-  # The smoother's cost grows with the cube of its rows.
+  # The nodes must predict each of the smoother's rows too.
   most_rows = 400L,
+  # The smoother's lines go on for this many standard deviations.
+  line_reach = 4,
   # The smoother's share is drawn toward `usual_share`, as if by so many rows.
   usual_share = 0.4, share_rows = 40,
   # Each effect of the outcome counts as this many fitted coefficients.
@@ -25,14 +27,32 @@ refine_prediction <- function(model, values, j, made, real) {
   y <- real$values[, j, drop = FALSE]
   if (ncol(own) > 1L) y <- outer(y[, 1L], model$nodes[[j]]$marginal$levels, "==") + 0
   types <- blueprint_types(model$blueprint[blanket])
-  smoother <- fit_smoother(real$values[, blanket, drop = FALSE], y, real$weights, types)
+  smoother <- smooth_rows(real, y, types, values[rows, blanket, drop = FALSE])
   errors <- (y - fitted) * sqrt(real$weights) / (1 - min(model_freedom(model, j) / real$size, 0.5))
   share <- smoother_share(errors, smoother$errors, nrow(y) / real$count)
-  smoothed <- predict_smoother(smoother, values[rows, blanket, drop = FALSE])
+  smoothed <- smoother$predicted
   if (min(y) >= 0) smoothed <- pmax(smoothed, 0)
   if (ncol(own) > 1L) smoothed <- proportions(smoothed, 1L)
   own[rows, ] <- own[rows, ] + share * (smoothed - own[rows, ])
   own
+}
+
+# The kernel regression of each column of `y` on the blanket. Returns what is `predicted` for the
+# `new` rows, and the `errors` of leaving each real row out, times the roots of the weights.
+smooth_rows <- function(real, y, types, new) {
+  x <- real$values[, real$blanket, drop = FALSE]
+  rows <- list(x = x, weights = real$weights * kish_size(real$weights) / nrow(x))
+  inputs <- kernel_inputs(seq_along(types), types == "categorical", "predictor")
+  reach <- prediction_settings$line_reach * apply(x, 2L, stats::sd)
+  new <- t(pmin(pmax(t(new), colMeans(x) - reach), colMeans(x) + reach))
+  fits <- lapply(matrix_columns(y), function(y) learn_process(rows, y, inputs, "identity", NULL))
+  errors <- vapply(fits, function(fit) {
+    sqrt(learning_factor(fit, rows)) * fit$errors / (1 + 1e-8 - process_leverages(fit, rows))
+  }, y[, 1L])
+  list(
+    predicted = do.call(cbind, lapply(fits, predict_process, new)),
+    errors = errors * sqrt(real$weights)
+  )
 }
 
 effects_of <- function(model, j) {

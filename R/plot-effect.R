@@ -1,10 +1,14 @@
 #' @rdname tidy.causal_effect
 #' @export
-plot.causal_effect <- function(x, ...) draw_plot(x)
+plot.causal_effect <- function(x, type = c("effects", "overlap"), ...) draw_plot(x, type = type)
 
 #' @rawNamespace S3method(ggplot2::autoplot, causal_effect)
-autoplot.causal_effect <- function(object, ...) { # nolint: object_name_linter.
+autoplot.causal_effect <- function(object, # nolint: object_name_linter.
+                                   type = c("effects", "overlap"), ...) {
   about <- attr(object, "about")
+  if (rlang::arg_match(type) == "overlap") {
+    return(plot_overlap(about$overlap, about$treatment, environment()) + plot_theme())
+  }
   points <- as.data.frame(object)
   in_order <- function(x) factor(x, unique(x))
   points$panel <- in_order(points$group %||% "")
@@ -41,4 +45,28 @@ plot_curve <- function(points, about, title) {
     ) +
     ggplot2::geom_line(colour = plot_colours[["main"]], na.rm = TRUE) +
     ggplot2::labs(x = paste0(about$treatment, ", against ", about$baseline), y = title)
+}
+
+# Each group's fitted chances of the last level; or a dose against what the covariates predict.
+plot_overlap <- function(overlap, treatment, call) {
+  if (is.null(overlap$fitted)) {
+    cli::cli_abort("No covariate was matched on, so there is no overlap to show.", call = call)
+  }
+  points <- new_frame(list(
+    fitted = overlap$fitted[, ncol(overlap$fitted)], own = overlap$own, count = overlap$counts
+  ))
+  if (is.null(overlap$codes)) {
+    return(
+      ggplot2::ggplot(points, ggplot2::aes(.data$fitted, .data$own)) +
+        ggplot2::geom_point(colour = plot_colours[["main"]], alpha = 0.3) +
+        ggplot2::labs(x = paste(treatment, "as the covariates predict it"), y = treatment)
+    )
+  }
+  labels <- paste(treatment, "=", overlap$labels)
+  points$group <- factor(points$own, overlap$codes, labels)
+  points <- points[!is.na(points$group), ]
+  ggplot2::ggplot(points, ggplot2::aes(.data$fitted, weight = .data$count)) +
+    ggplot2::geom_histogram(breaks = 0:25 / 25, fill = plot_colours[["main"]]) +
+    ggplot2::facet_wrap("group", ncol = 1L, scales = "free_y") +
+    ggplot2::labs(x = paste("Fitted chance of", labels[[length(labels)]]), y = "Rows")
 }

@@ -11,13 +11,14 @@ estimate_effect(model, treatment, outcome, ...)
   model,
   treatment,
   outcome,
-  times = 1000,
+  times = NULL,
   from = NULL,
   to = NULL,
   by = NULL,
   mediator = NULL,
   cluster = NULL,
   level = 0.95,
+  on = c("all", "treated", "untreated"),
   ...
 )
 }
@@ -29,7 +30,8 @@ binary.}
 
 \item{...}{Must be empty.}
 
-\item{times}{A whole number of bootstrap replicates, or 0 for the estimates alone.}
+\item{times}{A whole number of bootstrap replicates, or 0 for none. \code{NULL} means none, or 200
+with missing cells.}
 
 \item{from}{One value of the treatment, or a one-sided formula of it: the baseline. \code{NULL} means
 the first level, or for a number, each row's own value.}
@@ -38,20 +40,25 @@ the first level, or for a number, each row's own value.}
 is compared with \code{from}.}
 
 \item{by}{A string or \code{NULL}: a column, not affected by the treatment, in whose groups the effect
-is estimated too. A number with more than six values is cut into thirds. Name the treatment
-itself for the effects on the treated and the untreated.}
+is estimated too. A number with more than six values is cut into thirds. Each group's effect
+is free of the others', and they average to the whole. Name the treatment itself to see the
+treated beside the untreated.}
 
 \item{mediator}{A character vector or \code{NULL}: the columns through which the indirect effect runs.}
 
 \item{cluster}{A vector with the cluster of each row of the data that the model was learned from,
-a string that names one of the model's columns, or \code{NULL}. Clusters are resampled whole.}
+a string that names one of the model's columns, or \code{NULL}.}
 
 \item{level}{A number between 0 and 1: the confidence level.}
+
+\item{on}{A string: whose effect it is. The \code{"untreated"} are the rows at the baseline, and the
+\code{"treated"} are the rest.}
 }
 \value{
 A data frame of class \code{causal_effect}, with the total effect first. Its columns are
 \code{effect}, \code{contrast}, \code{group} (with \code{by}), \code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high} and
-\code{p.value}. See \code{\link[=tidy.causal_effect]{tidy.causal_effect()}} for tables and figures.
+\code{p.value}. See \code{\link[=summary.causal_effect]{summary.causal_effect()}} for what was adjusted for, overlap and balance, and
+\code{\link[=tidy.causal_effect]{tidy.causal_effect()}} for tables and figures.
 }
 \description{
 By how much would the outcome's mean change if the treatment were changed? The graph decides
@@ -60,25 +67,34 @@ common cause biases it, and the interval does not show that.
 }
 \details{
 The estimate comes from regressions on the real rows, along the graph's paths; no synthetic row
-takes part. They gain nonlinear terms and interactions where the data show them, and use the
-model's survey weights. \code{vignette("effects")} has an example, the method and its accuracy.
+takes part. Each is a Gaussian process, with curves and interactions as far as the data support
+them, and uses the model's survey weights. \code{vignette("effects")} has an example, the method and
+its accuracy. For a policy that began at known dates in a panel, give a mechanism from
+\code{\link[=learn_mechanism]{learn_mechanism()}} in place of the causal model.
 }
 \section{Intervals}{
 
-Intervals come from a bootstrap that repeats the whole estimate, and are those of
-\code{\link[=confint.boot_augmented]{confint.boot_augmented()}}. They take the model's graph as given, with any arrows that it added
-because the data demanded them. For the standard error, the most extreme 1\% of the replicates are
-drawn in to the rest. Each replicate imputes its own missing values, which makes it far slower.
+Intervals are for the population that the rows were sampled from. They are in closed form, allow
+for unequal variances, and widen where the groups do not overlap. Those of a binary outcome or a
+count need not be symmetric.
+
+\code{times} asks for a bootstrap instead, with the intervals of \code{\link[=confint.boot_augmented]{confint.boot_augmented()}}. It keeps
+the terms and priors that the real rows chose. Missing cells always need it, and each replicate
+then imputes its own, which is far slower.
 }
 
 \section{Contrasts}{
 
 By default each level of a binary, ordered or categorical treatment is compared with the first.
-For a number, everyone's value is raised by a round step, and the effect is given per unit. Give
-\code{to} three or more numbers for a dose-response curve.
+For a number, everyone's value is raised by a round step, but not past the greatest observed
+value, and the effect is given per unit. Give \code{to} three or more numbers for a dose-response
+curve.
 
 The effect on a binary outcome is a change in the probability of its second level. A warning says
 if a contrast lies outside the data, or if the treated and untreated barely overlap.
+
+A column that labels the clusters, or a panel's units or periods, enters as fixed effects, even
+if it holds numbers.
 }
 
 \section{Direct and indirect effects}{
@@ -110,8 +126,8 @@ warning, and listed in the result's \code{failures}.
 
 \examples{
 model <- learn_causal_model(gss[1:200, ], gss_graph)
-estimate_effect(model, "educ", "income", times = 200)
-estimate_effect(model, "educ", "income", times = 200, from = 12, to = 16, mediator = "occ")
+estimate_effect(model, "educ", "income")
+estimate_effect(model, "educ", "income", from = 12, to = 16, mediator = "occ")
 }
 \seealso{
 \code{\link[=simulate.causal_model]{simulate.causal_model()}} for what-if rows.

@@ -10,7 +10,7 @@
 
 \method{glance}{causal_effect}(x, ...)
 
-\method{plot}{causal_effect}(x, ...)
+\method{plot}{causal_effect}(x, type = c("effects", "overlap"), ...)
 }
 \arguments{
 \item{x}{A result of \code{\link[=estimate_effect]{estimate_effect()}}.}
@@ -18,6 +18,8 @@
 \item{conf.level}{A number between 0 and 1, or \code{NULL} for the level of \code{x}.}
 
 \item{...}{Not used.}
+
+\item{type}{A string: \code{"effects"} or \code{"overlap"}.}
 }
 \value{
 \code{tidy()} gives a plain data frame with the columns of \code{x}, a \code{term} that names each row,
@@ -26,12 +28,14 @@ and a \code{statistic}, the estimate over its standard error. \code{glance()} gi
 }
 \description{
 Present the result of \code{\link[=estimate_effect]{estimate_effect()}}. \code{plot()} draws each estimate with its interval, or for
-several values of the treatment, a curve with its band. \code{ggplot2::autoplot()} returns that plot
+several values of the treatment, a curve with its band. With \code{type = "overlap"} it draws
+each group's fitted chances of treatment, or a dose against its fitted value.
+\code{ggplot2::autoplot()} returns that plot
 undrawn. modelsummary makes tables from \code{tidy()} and \code{glance()}.
 }
 \examples{
 model <- learn_causal_model(gss[1:200, ], gss_graph)
-curve <- estimate_effect(model, "educ", "income", times = 200, from = 12, to = 10:18)
+curve <- estimate_effect(model, "educ", "income", from = 12, to = 10:18)
 tidy(curve, conf.level = 0.9)
 if (requireNamespace("ggplot2", quietly = TRUE)) plot(curve)
 }

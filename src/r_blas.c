@@ -6,6 +6,7 @@
 #include <R_ext/Lapack.h>
 #include <R_ext/Utils.h>
 #include <math.h>
+#include <string.h>
 
 static const double one = 1, zero = 0;
 
@@ -56,41 +57,19 @@ static int orthonormalise(int rows, int columns, double least, double *x) {
   return rank;
 }
 
-const ca_blas r_blas = {gram, solve, orthonormalise};
-
-/* For each ratio, with V = I + ratio * kernel: log det V + n log tr(y' V^-1 y). One reduction of
- * the kernel to three diagonals serves them all. */
-SEXP call_process_losses(SEXP kernel, SEXP y, SEXP ratios) {
-  int n, columns, rows, outcomes, failure;
-  const double *given = r_matrix(kernel, "kernel", &n, &columns);
-  const double *targets = r_matrix(y, "y", &rows, &outcomes);
-  const double *tried = r_doubles(ratios, "ratios", ANY_LENGTH);
-  if (n < 1 || columns != n || rows != n)
-    Rf_error("`kernel` and `y` do not conform.");
-  const ca_host host = r_host(1);
-  const int room = 64 * (n + outcomes);
-  double *diagonal = CA_NEW(&host, double, n), *beside = CA_NEW(&host, double, n);
-  double *reflections = CA_NEW(&host, double, n), *work = CA_NEW(&host, double, room);
-  double *a = REAL(PROTECT(r_copy_doubles(given, (size_t)n * (size_t)n)));
-  double *z = REAL(PROTECT(r_copy_doubles(targets, (size_t)n * (size_t)outcomes)));
-  F77_CALL(dsytrd)("L", &n, a, &n, diagonal, beside, reflections, work, &room, &failure FCONE);
-  F77_CALL(dormtr)
-  ("L", "L", "T", &n, &outcomes, a, &n, reflections, z, &n, work, &room,
-   &failure FCONE FCONE FCONE);
-  SEXP losses = Rf_allocVector(REALSXP, Rf_xlength(ratios));
-  for (R_xlen_t k = 0; k < Rf_xlength(ratios); k++) {
-    double log_determinant = 0, squares = 0, pivot = 1;
-    for (int i = 0; i < n; i++) {
-      const double off = i ? tried[k] * beside[i - 1] : 0, carried = off / pivot;
-      pivot = 1 + tried[k] * diagonal[i] - carried * off;
-      log_determinant += log(pivot);
-      for (size_t j = 0; j < (size_t)outcomes; j++) {
-        work[j] = z[i + j * n] - (i ? carried * work[j] : 0);
-        squares += work[j] * work[j] / pivot;
-      }
-    }
-    REAL(losses)[k] = log_determinant + n * log(squares);
-  }
-  UNPROTECT(2);
-  return losses;
+static int inverse_root(int n, double *a) {
+  int failure;
+  F77_CALL(dpotrf)("U", &n, a, &n, &failure FCONE);
+  if (!failure)
+    F77_CALL(dtrtri)("U", "N", &n, a, &n, &failure FCONE FCONE);
+  for (size_t j = 0, ld = (size_t)n; j < ld; j++)
+    memset(a + j * ld + j + 1, 0, (ld - j - 1) * sizeof(double));
+  return !failure;
 }
+
+static void times_upper(int rows, int columns, const double *upper, double *x) {
+  F77_CALL(dtrmm)
+  ("R", "U", "N", "N", &rows, &columns, &one, upper, &columns, x, &rows FCONE FCONE FCONE FCONE);
+}
+
+const ca_blas r_blas = {gram, solve, orthonormalise, inverse_root, times_upper};

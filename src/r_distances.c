@@ -1,15 +1,7 @@
-/* Kernels between rows: the Gaussian, for krr(), whose points arrive already divided by the
- * bandwidth; and that of the smoother which refines predictions. */
+/* The Gaussian kernel between rows, whose points arrive already divided by the bandwidth. */
 #include "routines.h"
 
-#include "core/krr/manhattan.h"
-#include "core/numeric/kernels.h"
-
-static ca_points r_points(SEXP x, const char *name) {
-  ca_points points;
-  points.values = r_matrix(x, name, &points.rows, &points.columns);
-  return points;
-}
+#include "r_points.h"
 
 static ca_points read_alike(SEXP x, const char *name, ca_points others) {
   const ca_points points = r_points(x, name);
@@ -65,23 +57,4 @@ SEXP call_median_distance(SEXP x) {
     Rf_error("`x` must have at most 2000 rows.");
   const ca_host host = r_host(1);
   return Rf_ScalarReal(ca_median_distance(&host, points));
-}
-
-/* A matrix with a row for each row of `a`, and a column for each of `b`. */
-SEXP call_manhattan(SEXP a, SEXP b, SEXP scales, SEXP caps) {
-  const ca_points left = r_points(a, "a"), right = read_alike(b, "b", left);
-  const double *by = r_doubles(scales, "scales", left.columns);
-  const double *most = r_doubles(caps, "caps", left.columns);
-  SEXP result = Rf_allocMatrix(REALSXP, left.rows, right.rows);
-  ca_manhattan(left, right, by, most, REAL(result));
-  return result;
-}
-
-/* The exponential of minus those distances. */
-SEXP call_manhattan_kernel(SEXP a, SEXP b, SEXP scales, SEXP caps) {
-  SEXP result = call_manhattan(a, b, scales, caps);
-  const size_t cells = (size_t)Rf_xlength(result);
-  ca_rescale(cells, -1, 0, REAL(result), REAL(result));
-  ca_exp(cells, REAL(result), REAL(result));
-  return result;
 }

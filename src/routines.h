@@ -5,7 +5,6 @@
 #include "r_support.h"
 
 SEXP call_node_terms(SEXP plan, SEXP values);
-SEXP call_process_losses(SEXP kernel, SEXP y, SEXP ratios);
 SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads, SEXP report);
 SEXP call_implied_covariance(SEXP table, SEXP plan, SEXP terms, SEXP sources, SEXP report);
 SEXP call_tilt(SEXP table, SEXP responses, SEXP covariance);
@@ -16,12 +15,8 @@ SEXP call_gaussian_factor(SEXP x, SEXP tolerance, SEXP max_rank);
 SEXP call_gaussian_kernel(SEXP a, SEXP b);
 SEXP call_gaussian_sum(SEXP x, SEXP centres, SEXP coefficients);
 SEXP call_median_distance(SEXP x);
-SEXP call_manhattan(SEXP a, SEXP b, SEXP scales, SEXP caps);
-SEXP call_manhattan_kernel(SEXP a, SEXP b, SEXP scales, SEXP caps);
 SEXP call_find_hedge(SEXP graph, SEXP treatments, SEXP outcomes);
 SEXP call_confounded_child(SEXP graph, SEXP treatments, SEXP exempt, SEXP within);
-SEXP call_effect_means(SEXP table, SEXP plan, SEXP settings, SEXP pairs);
-SEXP call_find_shapes(SEXP given, SEXP levels, SEXP target, SEXP evidence);
 SEXP call_graph_labels(SEXP from, SEXP to);
 SEXP call_graph_redundant(SEXP graph);
 SEXP call_graph_cycle(SEXP graph);
@@ -46,6 +41,10 @@ SEXP call_predict(SEXP plan, SEXP values, SEXP outcome, SEXP level, SEXP threads
 SEXP call_complete(SEXP plan, SEXP gaps, SEXP draws, SEXP threads);
 SEXP call_diffuseness(SEXP real, SEXP synthetic);
 SEXP call_measure_strengths(SEXP plan, SEXP table, SEXP report);
+SEXP call_fit_process(SEXP basis, SEXP x, SEXP y, SEXP weights, SEXP link, SEXP ridges);
+SEXP call_basis_times(SEXP basis, SEXP x, SEXP coefficients);
+SEXP call_basis_sums(SEXP basis, SEXP x, SEXP weights, SEXP sets);
+SEXP call_basis_norms(SEXP basis, SEXP x, SEXP root);
 SEXP call_find_rules(SEXP values, SEXP order, SEXP coded);
 SEXP call_apply_rule(SEXP rule, SEXP columns);
 SEXP call_find_constraints(SEXP values, SEXP levels);

@@ -80,6 +80,13 @@ point_effect <- function(data, graph, ..., types = NULL) {
   suppressWarnings(estimate_effect(model, "t", "y", times = 0, ...))$estimate
 }
 
+# Six covariates `x`, whose sum `s` makes the treatment `t` likelier.
+small_confounders <- function(n) {
+  x <- stats::setNames(data.frame(matrix(rnorm(6 * n), n)), paste0("x", 1:6))
+  s <- rowSums(x) / sqrt(6)
+  list(x = x, s = s, t = rbinom(n, 1, plogis(s - 1.5)))
+}
+
 expect_near <- function(object, expected, within) {
   expect_lt(max(abs(object - expected)), within)
 }

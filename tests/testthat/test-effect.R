@@ -7,25 +7,69 @@ linear_rows <- function(n) {
   data.frame(x, t, m, y = 0.5 * t + m + x + rnorm(n))
 }
 
-test_that("linear effects are the regressions' own, and their products", {
+test_that("where the truth is linear, effects are the regressions' own, and their products", {
   withr::local_seed(1)
-  # Too few rows for any further shape.
-  data <- linear_rows(14)
+  # Each has a standard error of about 0.08.
+  data <- linear_rows(1000)
   slope <- function(formula, term) coef(lm(formula, data))[[term]]
-  expect_equal(point_effect(data[-3], adjusted), slope(y ~ t + x, "t"), tolerance = 1e-6)
+  expect_near(point_effect(data[-3], adjusted), slope(y ~ t + x, "t"), 0.02)
   indirect <- slope(m ~ t + x, "t") * slope(y ~ t + m + x, "m")
   direct <- slope(y ~ t + m + x, "t")
-  expect_equal(
+  expect_near(
     point_effect(data, list(t ~ x, m ~ t + x, y ~ t + m + x), mediator = "m"),
-    c(direct + indirect, direct, indirect),
-    tolerance = 1e-6
+    c(direct + indirect, direct, indirect), 0.03
   )
-  # An omitted arrow stays out of the regression.
-  expect_equal(
-    point_effect(data, list(t ~ x, m ~ t + x, y ~ m + x)),
-    slope(m ~ t + x, "t") * slope(y ~ m + x, "m"),
-    tolerance = 1e-6
-  )
+  # An arrow that is certainly absent stays out of the regression.
+  omitting <- slope(m ~ t + x, "t") * slope(y ~ m + x, "m")
+  expect_near(point_effect(data, list(t ~ x, m ~ t + x, y ~ m + x)), omitting, 0.02)
+})
+
+test_that("many small interactions are weighed, and the treated get their own effect", {
+  withr::local_seed(22)
+  runs <- replicate(12, with(small_confounders(1500), {
+    data <- cbind(x, t, y = s + t * (1 + 0.6 * s) + rnorm(1500, 0, 2))
+    model <- learn_causal_model(data, as_admg(tiers = list(names(x), "t", "y")))
+    effect <- suppressWarnings(estimate_effect(model, "t", "y", by = "t"))
+    effect$estimate - (1 + 0.6 * c(mean(s), tapply(s, t, mean)))
+  }))
+  # Without the interactions they are off by 0.24, 0.34 and -0.11.
+  expect_near(rowMeans(runs), 0, 0.1)
+})
+
+test_that("a mediator leaves a binary or count outcome its link", {
+  withr::local_seed(23)
+  rows <- small_confounders(4000)
+  m <- 0.5 * rows$t + rnorm(4000)
+  graph <- as_admg(tiers = list(names(rows$x), "t", "m", "y"))
+  eta <- function(t) -3 + 1.2 * rows$s + 0.7 * t + 0.4 * (m + 0.5 * (t - rows$t))
+  for (family in list(binomial(), poisson())) {
+    mean <- family$linkinv(eta(rows$t))
+    y <- if (family$link == "log") rpois(4000, mean) else rbinom(4000, 1, mean)
+    data <- cbind(rows$x, t = rows$t, m, y)
+    whole <- point_effect(data[names(data) != "m"], as_admg(tiers = list(names(rows$x), "t", "y")))
+    expect_equal(point_effect(data, graph), whole)
+    expect_near(point_effect(data, graph, mediator = "m")[[1L]] / whole, 1, 0.1)
+    expect_near(whole / mean(family$linkinv(eta(1)) - family$linkinv(eta(0))), 1, 0.3)
+  }
+})
+
+test_that("categorical mediators, and more of them than can be listed, carry the effect", {
+  withr::local_seed(24)
+  t <- rbinom(3000, 1, 0.5)
+  m <- ifelse(t == 1, sample(3, 3000, TRUE, c(0.2, 0.2, 0.6)), sample(3, 3000, TRUE))
+  data <- data.frame(t, m = letters[m], y = c(0, 3, -1)[m] + rnorm(3000))
+  shares <- proportions(table(t, m), 1L)
+  expected <- sum((shares[2L, ] - shares[1L, ]) * tapply(data$y, m, mean))
+  expect_near(point_effect(data, list(m ~ t, y ~ m)), expected, 0.005)
+
+  m <- replicate(7, rbinom(3000, 1, 0.3 + 0.3 * t))
+  data <- data.frame(t, m, y = rowSums(m) + rnorm(3000))
+  graph <- c(lapply(names(data)[2:8], reformulate, termlabels = "t"), y ~ X1 + X2 + X3 + X4 + X5 +
+    X6 + X7)
+  effect <- estimate_effect(learn_causal_model(data, graph, certain = TRUE), "t", "y")
+  expect_near(effect$estimate, sum(coef(lm(m ~ t))[2L, ] * coef(lm(data$y ~ m))[-1L]), 0.02)
+  # Seven differences of shares, and seven slopes.
+  expect_near(effect$std.error / sqrt(7 * 0.225 * 4 / 3000 + 7 * 0.09 / 0.225 / 3000 / 1.5), 1, 0.1)
 })
 
 test_that("steps, interactions and odd shapes do not make the effect", {
@@ -38,7 +82,7 @@ test_that("steps, interactions and odd shapes do not make the effect", {
   expect_near(point_effect(data.frame(x, t, y = t * x + rnorm(n, 0, 0.5)), adjusted), 0, 0.08)
   t <- rbinom(n, 1, 0.5)
   y <- t * 10 * rbinom(n, 1, 0.1) + rnorm(n)
-  expect_near(point_effect(data.frame(t, y), y ~ t), diff(tapply(y, t, mean)), 1e-6)
+  expect_near(point_effect(data.frame(t, y), y ~ t), diff(tapply(y, t, mean)), 1e-5)
   # The treatment moves the mediator's spread and not its mean.
   m <- rnorm(n, 0, 1 + t)
   expect_near(point_effect(data.frame(t, m, y = m^2 + rnorm(n)), list(m ~ t, y ~ m)), 3, 0.3)
@@ -64,13 +108,14 @@ test_that("binary and count outcomes are standardised from their own regressions
     mean_at <- function(t) mean(predict(fit, data.frame(t, x), type = "response"))
     mean_at(1) - mean_at(0)
   }
+  # To a tenth of a standard error.
   y <- rbinom(300, 1, plogis(t + 2 * x))
   expected <- standardised(y, binomial)
-  expect_near(point_effect(data.frame(x, t, y), adjusted), expected, 5e-4)
-  expect_near(point_effect(data.frame(x, t, y = c("no", "yes")[y + 1]), adjusted), expected, 5e-4)
-  expect_near(point_effect(data.frame(x, t, y = 5 + 10 * y), adjusted), 10 * expected, 5e-3)
+  expect_near(point_effect(data.frame(x, t, y), adjusted), expected, 0.005)
+  expect_near(point_effect(data.frame(x, t, y = c("no", "yes")[y + 1]), adjusted), expected, 0.005)
+  expect_near(point_effect(data.frame(x, t, y = 5 + 10 * y), adjusted), 10 * expected, 0.05)
   y <- rpois(300, exp(0.5 * t + x))
-  expect_near(point_effect(data.frame(x, t, y), adjusted), standardised(y, poisson), 2e-3)
+  expect_near(point_effect(data.frame(x, t, y), adjusted), standardised(y, poisson), 0.02)
 })
 
 test_that("the front door undoes a hidden cause, for set and for shifted treatments", {
@@ -99,7 +144,7 @@ test_that("natural effects hold the mediator at the baseline's value", {
   data <- transform(data, y = t + m + 0.02 * t * m + rnorm(5000))
   slopes <- coef(lm(y ~ t * m, data))
   direct <- slopes[["t"]] + slopes[["t:m"]] * mean(m[t == 0])
-  expect_near(point_effect(data, graph, mediator = "m")[[2L]], direct, 1e-6)
+  expect_near(point_effect(data, graph, mediator = "m")[[2L]], direct, 0.005)
 })
 
 test_that("many interacting mediators give an answer", {
@@ -122,9 +167,9 @@ test_that("each kind of treatment has its default contrast", {
   means <- as.vector(tapply(y, t, mean))
   effect <- estimate_effect(model, "t", "y", 0)
   expect_identical(effect$contrast, c("mid vs low", "high vs low"))
-  expect_equal(effect$estimate, means[2:3] - means[[1L]], tolerance = 1e-6)
+  expect_equal(effect$estimate, means[2:3] - means[[1L]], tolerance = 1e-5)
   effect <- estimate_effect(model, "t", "y", 0, from = "high")
-  expect_near(effect$estimate, means[1:2] - means[[3L]], 1e-6)
+  expect_near(effect$estimate, means[1:2] - means[[3L]], 1e-5)
   # Whatever a number's units, its effect is per unit, and a threshold in it is not missed.
   x <- runif(2000)
   y <- (x > 0.5) + rnorm(2000, 0, 0.1)
@@ -132,7 +177,7 @@ test_that("each kind of treatment has its default contrast", {
   expect_near(point_effect(data.frame(t = x * 1e6, y), y ~ t), 1e-6, 1.5e-7)
 })
 
-test_that("a curve follows a bend, and its band allows for one that is not seen", {
+test_that("a curve follows a bend, in any units", {
   withr::local_seed(9)
   t <- runif(1000, -2, 2)
   data <- data.frame(t, y = t^2 + rnorm(1000))
@@ -141,8 +186,46 @@ test_that("a curve follows a bend, and its band allows for one that is not seen"
   day <- as.Date("2020-01-10")
   dated <- transform(data, t = day + t)
   expect_equal(point_effect(dated, y ~ t, to = day + 0:1), point_effect(data, y ~ t, to = 0:1))
-  cubic <- predict(lm(y ~ poly(t, 3), data), data.frame(t = -1:1))
-  expect_near(point_effect(data, y ~ t, from = 0, to = -1:1), cubic - cubic[[2L]], 1e-6)
+})
+
+test_that("the default contrast stays inside the data", {
+  withr::local_seed(25)
+  t <- sample(5, 2000, TRUE)
+  # The four steps average 1, and the last is 2.
+  expect_near(point_effect(data.frame(t, y = c(0, 2, 2, 2, 4)[t] + rnorm(2000)), y ~ t), 1, 0.1)
+  capped <- replicate(5, {
+    x <- rnorm(4000)
+    income <- exp(0.8 + 0.3 * x + rnorm(4000, 0, 0.8))
+    y <- x - 0.3 * income + rnorm(4000, 0, 6)
+    point_effect(data.frame(x, t = round(pmin(income, 5), 2), y), adjusted)
+  })
+  expect_near(capped, -0.45, 0.3)
+  # Rows at the top take no step, which is no doubt about a straight line's slope.
+  model <- learn_causal_model(data.frame(t, y = t + rnorm(2000, 0, 0.1)), y ~ t)
+  expect_near(estimate_effect(model, "t", "y")$std.error / (0.1 / sqrt(2000 * 2)), 1.1, 0.2)
+})
+
+test_that("a derived column follows the treatment, and cannot be given an impossible value", {
+  withr::local_seed(26)
+  t <- exp(rnorm(500))
+  data <- data.frame(t, l = log(t), y = log(t) + rnorm(500))
+  expect_near(point_effect(data, "t -> l -> y", to = ~ 2 * t), log(2), 0.1)
+  expect_error(point_effect(data, "t -> l -> y", to = ~ t - 0.2), "no value of `l`")
+  # Whichever of the two comes first.
+  t <- runif(200, 20, 60)
+  data <- data.frame(square = t^2, t, y = t / 2 - t^2 / 200 + rnorm(200, 0, 0.3))
+  expect_near(point_effect(data, "t -> y; square -> y", from = 30, to = 40), 1.5, 0.15)
+  model <- learn_causal_model(data, "t -> y; square -> y", certain = TRUE)
+  expect_equal(unique(simulate(model, 20, do = list(t = 30))$square), 900)
+})
+
+test_that("the order of the rows, and which level comes first, change nothing", {
+  withr::local_seed(27)
+  data <- with(small_confounders(200), cbind(x, t, y = t * s + s^2 + rnorm(200)))
+  graph <- as_admg(tiers = list(names(data)[1:6], "t", "y"))
+  effect <- point_effect(data, graph)
+  expect_equal(point_effect(data[200:1, ], graph), effect, tolerance = 1e-6)
+  expect_equal(point_effect(transform(data, t = 1 - t), graph), -effect, tolerance = 1e-6)
 })
 
 test_that("groups get their own effects, and so do the treated", {
@@ -153,7 +236,8 @@ test_that("groups get their own effects, and so do the treated", {
   effect <- estimate_effect(learn_causal_model(data, y ~ t + g), "t", "y", 0, by = "g")
   own <- vapply(split(data, g), function(rows) coef(lm(y ~ t, rows))[["t"]], 0)
   expect_identical(effect$group, c("all", "g = a", "g = b", "(g = b) - (g = a)"))
-  expect_equal(effect$estimate[-1L], unname(c(own, diff(own))), tolerance = 1e-6)
+  expect_equal(effect$estimate[-1L], unname(c(own, diff(own))), tolerance = 1e-4)
+  expect_equal(effect$estimate[[1L]], mean(effect$estimate[2:3]))
 
   x <- rnorm(3000)
   t <- rbinom(3000, 1, plogis(x))
@@ -161,14 +245,21 @@ test_that("groups get their own effects, and so do the treated", {
   expect_near(point_effect(data, adjusted, by = "t"), c(mean(x), tapply(x, t, mean)), 0.05)
   thirds <- tapply(x, cut(rank(x), 3), mean)
   expect_near(point_effect(data, adjusted, by = "x")[2:4], thirds, 0.1)
+  on <- vapply(c("untreated", "treated"), function(on) point_effect(data, adjusted, on = on), 0)
+  expect_equal(unname(on), point_effect(data, adjusted, by = "t")[2:3])
+  expect_error(point_effect(transform(data, t = t + x), adjusted, on = "treated"), "`from`")
+  # No row shows the effect in a group without treated rows.
+  model <- learn_causal_model(transform(data, g = x > 1, t = t * (x <= 1))[-1], c(t ~ g, y ~ t + g))
+  suppressWarnings(expect_warning(effect <- estimate_effect(model, "t", "y", by = "g"), "missing"))
+  expect_identical(is.na(effect$conf.low), c(FALSE, FALSE, TRUE, TRUE))
 })
 
 test_that("survey weights act as repeated rows do", {
   withr::local_seed(11)
-  data <- transform(linear_rows(60)[-3], w = sample(3, 60, TRUE))
-  model <- learn_causal_model(data, adjusted, weights = "w")
-  repeated <- lm(y ~ t + x, data[rep(1:60, data$w), ])
-  expect_near(estimate_effect(model, "t", "y", 0)$estimate, coef(repeated)[["t"]], 1e-6)
+  data <- transform(linear_rows(60), w = sample(3, 60, TRUE))[c("t", "y", "w")]
+  model <- learn_causal_model(data, y ~ t, weights = "w")
+  repeated <- lm(y ~ t, data[rep(1:60, data$w), ])
+  expect_near(estimate_effect(model, "t", "y")$estimate, coef(repeated)[["t"]], 1e-4)
 })
 
 test_that("standard errors count real rows, or clusters", {
@@ -241,7 +332,6 @@ test_that("chance shapes in resamples do not widen the standard error", {
   model <- learn_causal_model(data, graph, certain = TRUE)
   plain <- summary(lm(y ~ ., data))$coefficients["t", 2L]
   expect_lt(estimate_effect(model, "t", "y", 300)$std.error / plain, 1.25)
-  expect_near(sd(draw_in_tails(c(qnorm(ppoints(999)), 100))), 1, 0.02)
 })
 
 test_that("a seed fixes the result, and a rare level fails only its own contrast", {
@@ -272,6 +362,12 @@ test_that("it says when a contrast is outside the data or the groups barely over
   expect_warning(effect_of(x + rnorm(300), to = ~ t + 4), "% of rows outside")
   expect_warning(effect_of(rnorm(300), cluster = rep(1:5, 60)), "only 5 clusters")
   expect_error(effect_of(as.numeric(x > 0.3)), "exact function")
+  # With next to no overlap the interval must say so.
+  expect_warning(apart <- effect_of(rbinom(300, 1, plogis(20 * x))), "barely overlap")
+  expect_gt(apart$std.error, 1.7 * effect_of(rbinom(300, 1, 0.4))$std.error)
+  g <- rep(letters[1:6], 50)
+  data <- data.frame(g, t = g %in% c("a", "d"), y = rnorm(300))
+  expect_error(point_effect(data, y ~ t + g), "exact function")
 })
 
 test_that("an effect that the graph rules out is zero, and says why", {

@@ -99,38 +99,12 @@ test_that("the smoother catches a shape that the nodes cannot", {
   expect_lt(mean((predict(fit, test, "y") - test$y)^2), 0.5 * mean((own - test$y)^2))
 })
 
-test_that("the smoother's errors are those of leaving each row out", {
-  withr::local_seed(6)
-  x <- cbind(rnorm(20), sample(0:2, 20, TRUE))
-  y <- cbind(x[, 1] + (x[, 2] == 1) + rnorm(20, sd = 0.3))
-  smoother <- fit_smoother(x, y, rep(1, 20), c("numeric", "categorical"))
-  gaps <- list(abs(outer(rank(x[, 1]), rank(x[, 1]), "-")) / 20, 0.6 * outer(x[, 2], x[, 2], "!="))
-  kernel <- exp(-smoother$scales[[1]] * gaps[[1]] - smoother$scales[[2]] * gaps[[2]])
-  expect_equal(smoother_kernel(smoother, rank_points(smoother, x)), kernel)
-  fit <- solve_process(y, list(kernel))
-  noise <- ((y - kernel %*% fit$coefficients) / fit$coefficients)[[1]]
-  refitted <- sapply(1:20, function(i) {
-    kernel[i, -i] %*% solve(kernel[-i, -i] + diag(noise, 19), y[-i])
-  })
-  expect_equal(c(fit$errors), c(y) - refitted)
-})
-
-test_that("the smoother's losses are those of the normal likelihood", {
-  withr::local_seed(6)
-  kernel <- crossprod(matrix(rnorm(120), 10))
-  y <- matrix(rnorm(24), 12)
-  expected <- vapply(c(0.1, 3), function(ratio) {
-    variance <- diag(12) + ratio * kernel
-    log(det(variance)) + 12 * log(sum(y * solve(variance, y)))
-  }, 0)
-  expect_equal(.Call(C_process_losses, kernel, y, c(0.1, 3)), expected)
-})
-
-test_that("the smoother follows a straight line past its rows", {
+test_that("the smoother follows a straight line past its rows, but not for ever", {
   withr::local_seed(6)
   x <- cbind(runif(30))
-  smoother <- fit_smoother(x, x + rnorm(30, sd = 0.05), rep(1, 30), "numeric")
-  expect_equal(c(predict_smoother(smoother, cbind(1.4))), 1.4, tolerance = 0.06)
+  real <- list(values = x, blanket = 1L, weights = rep(1, 30))
+  made <- smooth_rows(real, x + rnorm(30, sd = 0.05), "numeric", cbind(c(1.4, 50)))$predicted
+  expect_equal(c(made), c(1.4, mean(x) + 4 * sd(x)), tolerance = 0.06)
 })
 
 test_that("derived columns are computed, and tell of their sources", {

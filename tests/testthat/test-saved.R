@@ -1,7 +1,14 @@
 test_that("what version 0.2.0 saved opens and means what it meant", {
   saved <- readRDS(test_path("fixtures", "release-0.2.0.rds"))
   expect_identical(as.data.frame(as_admg(saved$graph)), saved$edges)
-  expect_equal(predict(saved$model, saved$data[1:6, ], "Ozone"), saved$predicted, tolerance = 1e-4)
+  # The nodes' own predictions, as that release made them. The smoother is fitted afresh each time.
+  values <- read_new_rows(saved$model, saved$data[1:6, ], "Ozone", NULL)
+  ozone <- match("Ozone", colnames(values))
+  expect_equal(predict_nodes(validate_model(saved$model), values, ozone, NULL, 1L)[, 1L],
+    c(26.6903, 34.9924, 38.5748, 17.7901, 11.1337, 24.2569),
+    tolerance = 1e-4
+  )
+  expect_equal(predict(saved$model, saved$data[1:6, ], "Ozone"), saved$predicted, tolerance = 0.1)
   expect_identical(lapply(simulate(saved$model, 5, seed = 1), class), lapply(saved$data, class))
   fit <- fit_augmented(saved$rows, lm, Hot == "TRUE" ~ Wind + Temp)
   expect_equal(coef(fit), saved$coefficients, tolerance = 1e-4)

@@ -1,0 +1,63 @@
+# The bootstrap of an effect. Terms and priors stay as the real sample chose them: a resample's
+# copies of a row would pass for evidence of any shape.
+
+# Missing cells have no closed form, so they get this many replicates unless `times` is given.
+missing_replicates <- 200L
+
+# Without missing cells a replicate costs less than running a task does, so a task is a batch.
+replicates_per_task <- 20L
+
+# What is resampled. A missing cell is completed from every column, whether the plan has it or not.
+effect_data <- function(model, columns) {
+  data <- model$data[c("values", "weights")]
+  if (anyNA(data$values[, columns])) {
+    return(c(data, list(blueprint = model$blueprint, plan = model_plan(model))))
+  }
+  list(values = data$values[, columns, drop = FALSE], weights = data$weights)
+}
+
+# A complete table as the regressions take it: the plan's columns, and then any groups.
+effect_rows <- function(spec, table) {
+  x <- table$values[, spec$plan$columns, drop = FALSE]
+  if (!is.null(spec$plan$group)) x <- cbind(x, effect_groups(spec, x))
+  list(x = x, weights = table$weights * spec$row_worth)
+}
+
+resampled_table <- function(data, units) {
+  rows <- draw_units(units)
+  sample <- list(values = data$values[rows, , drop = FALSE], weights = data$weights[rows])
+  if (is.null(data$plan)) {
+    return(sample)
+  }
+  sample[c("blueprint", "origins")] <- list(data$blueprint, rows)
+  complete_rows(merge_copied_rows(sample), data$plan, call = NULL)
+}
+
+# A result of boot_augmented(), as far as its intervals need one.
+bootstrap_effects <- function(spec, chain, estimate, times, call) {
+  rows <- seq_along(spec$data$weights)
+  spec$strata <- list(if (is.null(spec$clusters)) rows else split(rows, spec$clusters))
+  spec$chain <- chain[c("guards", "steps")]
+  spec$batch <- if (is.null(spec$data$plan)) replicates_per_task else 1L
+  tasks <- ceiling(times / spec$batch)
+  run <- run_tasks(tasks, effect_replicates, spec, spec$formulas, "resampling tasks")
+  values <- lapply(run$values, `%||%`, rep(NA_real_, length(estimate) * spec$batch))
+  replicates <- matrix(unlist(values),
+    ncol = length(estimate), byrow = TRUE, dimnames = list(NULL, names(estimate))
+  )[seq_len(times), , drop = FALSE]
+  errors <- rep(run$errors, each = spec$batch)[seq_len(times)]
+  failures <- report_failures(note_absent_terms(errors, replicates, estimate), "replicates", call,
+    usable = sum(!is.na(replicates[, 1L]))
+  )
+  structure(class = "boot_augmented", list(
+    estimate = estimate, replicates = replicates, failures = failures, units = lengths(spec$strata)
+  ))
+}
+
+effect_replicates <- function(index, spec) {
+  unlist(lapply(seq_len(spec$batch), function(k) {
+    rows <- effect_rows(spec, resampled_table(spec$data, spec$strata))
+    means <- scenario_means(spec, refit_steps(spec$chain, rows), NULL)
+    contrast_means(effect_contrasts(spec, means), means$estimate)
+  }))
+}
