@@ -20,7 +20,7 @@ code_distance <- c(lone = 6, repeated = 4)
 check_missing_codes <- function(values, name, call, low_only = FALSE, hint = declare_hint) {
   ends <- c(min(values, Inf, na.rm = TRUE), max(values, -Inf, na.rm = TRUE))
   suspect <- (ends %in% long_codes | ends %in% short_codes) & (!low_only | ends < 0)
-  if (!any(suspect)) {
+  if (!any(suspect) || any(is.infinite(ends))) {
     return()
   }
   distinct <- sort(unique(values), method = "radix")

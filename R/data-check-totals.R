@@ -27,7 +27,7 @@ check_no_totals <- function(frame, data, declared, call) {
 
 # A row that is the sum of the others in some columns.
 check_sums <- function(frame, call) {
-  amounts <- Filter(holds_amounts, frame)
+  amounts <- unclass(frame)[vapply(frame, holds_amounts, NA)]
   found <- lapply(amounts, function(x) find_sum(bare_values(x)))
   found <- found[lengths(found) > 0L]
   if (!length(found)) {

@@ -66,7 +66,10 @@ check_magnitude <- function(profile, name, call) {
 }
 
 is_named_as_id <- function(name) {
-  grepl("^(id|ID|Id|caseid|[.]{3}1)$|[_.](id|ID)$|^(id|ID)[_.]", name, useBytes = TRUE)
+  any(
+    name == c("id", "ID", "Id", "caseid", "...1"), endsWith(name, c("_id", ".id", "_ID", ".ID")),
+    startsWith(name, c("id_", "id.", "ID_", "ID."))
+  )
 }
 
 check_not_identifier <- function(values, name, call) {

@@ -64,8 +64,11 @@ panel_index <- function(data) {
 
 # For columns that nobody named. A comma at the end of each line of a file leaves an empty one.
 without_empty <- function(columns, data, call = NULL) {
-  is_empty <- function(x) is.atomic(x) && all(is_absent(x))
-  empty <- intersect(columns, names(data)[vapply(data, is_empty, NA)])
+  # The first value settles it for nearly every column.
+  is_empty <- function(x) {
+    is.atomic(x) && !is_wide(x) && is_absent(slice_column(x, 1L)) && all(is_absent(x))
+  }
+  empty <- columns[columns %in% names(data)[vapply(data, is_empty, NA)]]
   if (length(empty) %in% c(0L, length(columns))) {
     return(columns)
   }

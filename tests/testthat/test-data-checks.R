@@ -98,6 +98,7 @@ test_that("a likely missing code is refused, and a value that belongs is not", {
     expect_cause(values, "code for a")
     expect_accepted(values, types = c(bad = "numeric"))
   }
+  expect_cause(c(-9, 1:3, Inf), "infinite")
   expect_error(check_values(c(1:5, 98, 99)), "98 and 99 in 16 rows")
   real <- list(
     -1:1, c(-1, 1), c(-2, -1, 1, 2), -9:9, 40:99, 0:9, c(1, 2, 4, 8), c(-5, 0, 5, 10),
