@@ -62,13 +62,14 @@ abort_graph_size <- function(what, call) {
 }
 
 # `unknown` and `chosen` flag edges, as R/admg-unknown.R says. `tiers` is a list of names, and
-# `takes_all` says that every column of the data is a node.
+# `takes_all` says that every column of the data is a node. R/admg-ancestral.R has `ancestral`.
 new_admg <- function(draft) {
   none <- logical(length(draft$from))
   graph <- list(
     nodes = draft$nodes, from = draft$from, to = draft$to, kind = draft$kind, note = draft$note,
     unknown = draft[["unknown"]] %||% none, chosen = draft[["chosen"]] %||% none,
-    tiers = draft$tiers, takes_all = isTRUE(draft$takes_all), format = 2L
+    tiers = draft$tiers, takes_all = isTRUE(draft$takes_all), ancestral = draft[["ancestral"]],
+    format = 3L
   )
   class(graph) <- "admg"
   graph
@@ -80,9 +81,14 @@ check_admg <- function(graph, call) {
   if (identical(format, 1L)) {
     # Format 1 said only in its note that some directions were chosen, so any may have been.
     graph$chosen <- graph$kind == 1L & any(grepl("leaves some directions open", graph$note))
-    return(new_admg(graph))
   }
-  if (!identical(format, 2L) || any(lengths(graph[c("unknown", "chosen")]) != length(graph$from))) {
+  if (identical(format, 1L) || identical(format, 2L)) {
+    # Nor did either say more of a PAG. Its `o->` edges are among the chosen ones.
+    if (any(grepl("PAG's class", graph$note))) graph$ancestral <- matrix(character(), 2L)
+    graph <- new_admg(graph)
+    format <- graph$format
+  }
+  if (!identical(format, 3L) || any(lengths(graph[c("unknown", "chosen")]) != length(graph$from))) {
     cli::cli_abort(c(
       "This graph was edited, or saved by a later version of causalaug.",
       i = "Make it again with {.fn as_admg}."

@@ -63,6 +63,11 @@ project <- function(graph, latent, call) {
   for (flag in c("unknown", "chosen")) {
     edges[[flag]] <- ifelse(is.na(old), any(graph[[flag]] & is_removed), graph[[flag]][old])
   }
+  # In a MAG or a PAG, a hidden cause may run beside any arrow that stands for a longer path.
+  if (!is.null(graph$ancestral)) {
+    joined <- rbind(graph$nodes[edges$from], graph$nodes[edges$to])[, is.na(old), drop = FALSE]
+    graph$ancestral <- cbind(graph$ancestral, joined)
+  }
   moved <- cumsum(kept)
   graph[c("from", "to", "kind")] <- list(moved[edges$from], moved[edges$to], edges$kind)
   graph[c("unknown", "chosen")] <- edges[c("unknown", "chosen")]

@@ -8,7 +8,13 @@ settle_circles <- function(kind) {
 choose_member <- function(draft, call) {
   if (draft$pag) check_no_selection(draft, call)
   open <- which(draft$kind > 2L & draft$from != draft$to)
-  draft$chosen <- draft$kind > 2L
+  # `o->` has its arrowhead in every member, so it cannot be turned round.
+  draft$chosen <- draft$kind %in% c(3L, 5L)
+  if (draft$pag) {
+    is_marked <- draft$kind == 4L
+    marked <- rbind(draft$nodes[draft$from[is_marked]], draft$nodes[draft$to[is_marked]])
+    draft$ancestral <- cbind(draft[["ancestral"]], marked)
+  }
   draft$kind <- settle_circles(draft$kind)
   draft <- orient_edges(draft, call)
   if (draft$pag) check_ancestral(draft, call)

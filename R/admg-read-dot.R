@@ -38,7 +38,8 @@ dot_nodes <- function(parser) {
   # A node has the defaults of its first mention, and then its latest settings.
   columns <- dot_columns(
     c(rev(parser$settings$field("attributes")), parser$mentions$field("defaults")[first]),
-    c("label", "name", latent_keys), c(rev(unlist(parser$settings$field("node"))), id), id
+    c("label", "name", "selected", latent_keys), c(rev(unlist(parser$settings$field("node"))), id),
+    id
   )
   name <- parser$word[id]
   # causal-learn and igraph number their nodes. Elsewhere a label is only a caption.
@@ -49,6 +50,13 @@ dot_nodes <- function(parser) {
   }
   twin <- anyDuplicated(name)
   if (twin) abort(twin, sprintf("two nodes are named `%s`", name[[twin]]))
+  selected <- match(FALSE, tolower(columns[["selected"]]) %in% c(NA, "", "no", "false", "0"))
+  if (!is.na(selected)) {
+    abort(selected, sprintf(
+      "the rows were selected on `%s`, and these graphs cannot express selection bias",
+      name[[selected]]
+    ))
+  }
   list(id = id, name = name, latent = name[latent_nodes(columns, abort)])
 }
 

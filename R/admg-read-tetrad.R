@@ -14,8 +14,9 @@ read_tetrad <- function(text, call) {
   edges <- tetrad_edges(lines[at], nodes, function(edge, problem) abort(at[[edge]], problem))
   draft <- draft_from_arrows(
     edges$from, edges$to, edges$arrow, nodes, call,
-    latent = nodes[nodes != listed]
+    latent = nodes[nodes != listed], pag = any(edges$is_doubted)
   )
+  if (draft$pag) draft$ancestral <- rbind(edges$from, edges$to)[, edges$is_doubted, drop = FALSE]
   announce(draft, if ("ambiguous" %in% section) {
     "The search's ambiguous triples were not taken for colliders."
   })
@@ -49,6 +50,7 @@ tetrad_edges <- function(lines, nodes, abort) {
   to <- part(3L)
   # After an edge may come its properties, and the shares of its types in a bootstrap.
   extras <- "(\\h+(dd|nl|pd|pl))*(\\h+(\\[[^]]*\\]:[0-9.,E-]+;?\\h*)+(\\h*(dd|nl|pd|pl))*)?$"
+  written <- to
   to <- ifelse(to %in% nodes, to, sub(extras, "", to, perl = TRUE))
   ends <- rbind(from, to)
   # Without a list of nodes, a space may as well start something that is not a name.
@@ -57,5 +59,7 @@ tetrad_edges <- function(lines, nodes, abort) {
     problem <- sprintf("`%s` is not under `Graph Nodes:`", ends[[unknown[[1]]]])
     abort((unknown[[1]] + 1L) %/% 2L, problem)
   }
-  list(from = from, to = as.character(to), arrow = part(2L))
+  # `pl` says that the edge is possibly confounded by a latent variable.
+  is_doubted <- grepl("\\bpl\\b", substring(written, nchar(to) + 1L))
+  list(from = from, to = as.character(to), arrow = part(2L), is_doubted = is_doubted)
 }

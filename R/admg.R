@@ -17,10 +17,12 @@
 #'   (also when blank), `<-`, `<->`, or one of the partly known edges below. A logical column
 #'   `bidirected` may stand in for it. Stray spaces, blank rows and repeated edges are ignored.
 #' * **Formulas**, one or a list: `y ~ x + z` lists the parents of `y`, `a ~~ b` is `a <-> b`, and
-#'   `y ~ 1` is a node without parents.
+#'   `y ~ 1` is a node without parents. Only a formula's variables count: `y ~ log(x)` is
+#'   `x -> y`, and a message says so.
 #' * **igraph**: an edge attribute `type`, a logical `bidirected`, or `description = "U"` marks
 #'   bidirected edges. Without one, a pair of opposite arcs is a bidirected edge.
-#' * **dagitty** and **ggdag** objects. Nodes marked latent or unobserved are projected out.
+#' * **dagitty** and **ggdag** objects. Nodes marked latent or unobserved are projected out. One
+#'   marked selected is refused, since these graphs cannot express selection bias.
 #' * **lavaan**: a fitted model or its table of parameters, with the covariances that `sem()`
 #'   added. Paths fixed at zero are no edges; factors are projected out.
 #' * **bnlearn**: networks, fitted or not. Arcs both ways are undirected.
@@ -39,12 +41,16 @@
 #' * **DOT** (Graphviz, DoWhy, Tetrad, causal-learn). An edge is what `dir`, `arrowhead` and
 #'   `arrowtail` draw: `dir=both` is `<->`, `dir=none` is `--`, and `odot` is a circle. An edge
 #'   with `style=invis` is none. A numbered node is named by its `label`.
-#' * **GML** (DoWhy, NetworkX, igraph). A node is named by its `label`, or else its `id`. Here and
-#'   in DOT, nodes whose `observed` is `"no"` are projected out.
+#' * **GML** (DoWhy, NetworkX, igraph). A node is named by its `label`, or else its `name` or `id`;
+#'   in a file that igraph wrote, `name` comes first. Here and in DOT, nodes whose `observed` is
+#'   `"no"` are projected out.
 #' * **Tetrad**'s and causal-learn's lists of `Graph Nodes:` and `Graph Edges:`. Nodes in
-#'   parentheses are projected out.
+#'   parentheses are projected out. An edge marked `pl` makes the graph a PAG.
+#' * **Tetrad's knowledge** files (`/knowledge`) give tiers, with their marks `*` and `-`, and
+#'   forbidden and required arrows. Every other pair is unknown. Wildcards are refused.
 #' * **lavaan** model syntax gives only the paths and covariances that you typed. Put a name with
-#'   spaces or punctuation in backticks.
+#'   spaces or punctuation in backticks. In `y ~ x*z`, `x` is a label; one that is also a variable
+#'   is refused. Instruments (`|~`) add nothing.
 #' * **bnlearn** model strings, such as `"[a][b|a]"`.
 #' * **Rows of numbers** are a matrix, and need `orientation`.
 #'
@@ -68,6 +74,9 @@
 #' PAG, `o->` becomes `->`, and `o-o` is treated like `--`. All such choices imply the same
 #' independences. A message, also kept in `$note`, says which was made; where none exists you get an
 #' error. To use several candidate graphs, give `augment_graph()` a list.
+#'
+#' [estimate_effect()] answers only where all the graphs of the class agree. It knows that the
+#' arrows of a MAG or a PAG may be confounded, if the graph was read as one.
 #'
 #' A graph may have a million nodes and 20 million edges.
 #'
@@ -210,7 +219,9 @@ match_columns <- function(graph, data_names, call) {
   }
   # Edge lists lose their outer spaces, which a column's name may have kept.
   found <- match(graph$nodes[absent], trim_spaces(data_names))
+  marked <- match(graph$ancestral, graph$nodes)
   graph$nodes[absent[!is.na(found)]] <- data_names[found[!is.na(found)]]
+  if (length(marked)) graph$ancestral[] <- graph$nodes[marked]
   absent <- graph$nodes[absent[is.na(found)]]
   if (length(absent)) {
     cli::cli_abort(c(

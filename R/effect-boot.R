@@ -16,6 +16,10 @@ effect_data <- function(model, columns) {
   list(values = data$values[, columns, drop = FALSE], weights = data$weights)
 }
 
+completed_table <- function(data, model) {
+  if (is.null(data$plan)) data else stack_completions(data, model$completions)
+}
+
 # A complete table as the regressions take it: the plan's columns, and then any groups.
 effect_rows <- function(spec, table) {
   x <- table$values[, spec$plan$columns, drop = FALSE]

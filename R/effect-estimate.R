@@ -41,6 +41,8 @@
 #'   the confounded path.
 #' * The graph identifies it, but hidden causes join the treatment to a variable that it affects
 #'   directly on the way to the outcome. No back-door or front-door graph is like that.
+#' * The graph is a MAG or a PAG, and no one adjustment is right for all the causal graphs that it
+#'   stands for. Its arrows may be confounded unless the rest of the graph shows otherwise.
 #' * It may depend on a direction that you did not state: within a tier, in a partly directed graph
 #'   (a CPDAG or a PAG), or of a link that the data demand and the graph omits.
 #'
@@ -130,7 +132,7 @@ specify_effect <- function(model, plan, outcome, contrast) {
 # Returns the `errors` of effect_errors() or a `boot`, and what summary() and print() say of them.
 find_effects <- function(spec, model, times, call) {
   is_whole <- is.null(spec$data$plan)
-  table <- if (is_whole) spec$data else stack_completions(spec$data, model$completions)
+  table <- completed_table(spec$data, model)
   # Completions of a row are one unit.
   spec$units <- if (is_whole) spec$clusters else spec$clusters[table$source] %||% table$source
   chain <- fit_steps(spec$plan, effect_rows(spec, table), call)

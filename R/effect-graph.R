@@ -1,7 +1,7 @@
 # The graph that a model was really fitted by: the user's, with the links that the data `added`.
 
 fitted_graph <- function(model) {
-  graph <- model$graph
+  graph <- check_admg(model$graph, NULL)
   names <- names(model$nodes)
   node_of <- function(columns) match(columns, graph$nodes)
   stated <- admg_pillows(graph, names[model$order + 1L])

@@ -14,6 +14,7 @@ plan_intervention <- function(model, do, threads, call) {
   fixed <- graph$nodes %in% names[!vapply(do, rlang::is_formula, NA)]
   what <- paste("the effect of", format_some(names), "on all other columns")
   found <- identify_effect(graph, set, !fixed, what, call, fixed)
+  refuse_invisible(graph, set[graph$from] & !graph$chosen & !graph$added, what, call)
   # Whether a column moves at all must not turn on an open arrow.
   moved_by <- function(arrows) {
     downstream(graph, arrows, seq_along(set) %in% arrows$to[set[arrows$from]])
@@ -60,7 +61,11 @@ refit_with_last <- function(model, last, threads, call) {
 # From ordinary rows to what-if rows, both as named lists of encoded columns.
 intervene <- function(plan, columns, threads, call) {
   model <- plan$model
-  changed <- carry_through(plan, columns, threads, call)
+  pulls <- find_pulls(plan, threads, call)
+  pulled <- function(name, given, draw) {
+    Reduce(function(values, share) pull_values(values, draw(), share), pulls[[name]], draw())
+  }
+  changed <- carry_through(plan, columns, threads, call, pulled)
   # A rule among the set and the unaffected columns is the user's to break.
   redrawn <- setdiff(plan$affected, names(plan$settings))
   rules <- Filter(function(rule) any(all.vars(rule) %in% redrawn), model$rules)
@@ -69,13 +74,14 @@ intervene <- function(plan, columns, threads, call) {
     if (!length(broken)) {
       return(changed)
     }
-    again <- carry_through(plan, lapply(columns, `[`, broken), threads, call)
+    again <- carry_through(plan, lapply(columns, `[`, broken), threads, call, pulled)
     changed[redrawn] <- Map(replace, changed[redrawn], list(broken), again[redrawn])
   }
   cli::cli_abort("Under {.arg do}, some rows cannot be made to obey {.arg rules}.", call = call)
 }
 
-carry_through <- function(plan, columns, threads, call) {
+# `choose(name, given, draw)` gives an affected column from as many calls of `draw()` as it likes.
+carry_through <- function(plan, columns, threads, call, choose) {
   model <- plan$model
   # What each set column would have been. Its partners see that, as a sign of the hidden causes.
   natural <- list()
@@ -84,7 +90,9 @@ carry_through <- function(plan, columns, threads, call) {
     if (name %in% plan$affected) {
       shown <- Filter(function(set) name %in% plan$partners[[set]], names(natural))
       given <- replace(columns, shown, natural[shown])
-      columns[[name]] <- redraw_column(model, given, name, threads, call)
+      columns[[name]] <- choose(name, given, function() {
+        redraw_column(model, given, name, threads, call)
+      })
     }
     if (name %in% names(plan$settings)) {
       natural[[name]] <- columns[[name]]

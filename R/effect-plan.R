@@ -7,7 +7,11 @@ plan_effect <- function(model, treatment, outcome, mediator, by, clusters, call)
   graph <- fitted_graph(model)
   is <- function(names) graph$nodes %in% names
   what <- paste0("the effect of ", treatment, " on ", outcome, if (!is.null(by)) paste(" by", by))
-  found <- identify_effect(graph, is(treatment), is(c(outcome, setdiff(by, treatment))), what, call)
+  grouping <- is(setdiff(by, treatment))
+  # Parts of an effect differ between the members of a class even where the whole does not.
+  settled <- settle_ancestral(graph, is(treatment), is(outcome), grouping, what, call)
+  if (is.null(mediator)) graph <- settled
+  found <- identify_effect(graph, is(treatment), is(outcome) | grouping, what, call)
   if (any(found$affected & is(by))) {
     cli::cli_abort(
       "{.arg by} must be a column that {.var {treatment}} does not affect, unlike {.var {by}}.",
@@ -58,6 +62,7 @@ mediated_nodes <- function(graph, found, between, treatment, outcome, mediator, 
     )
   }
   what <- paste("the part of", what, "that runs through", format_some(mediator))
+  refuse_invisible(graph, !touches(graph, !between) & !graph$added, what, call)
   identify_mediated(graph, found, graph$nodes %in% mediator, graph$nodes == outcome, what, call)
 }
 

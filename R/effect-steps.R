@@ -10,13 +10,12 @@ most_guards <- 20L
 
 # Returns the `rows`, whose matrix has the plan's columns, any `groups` and the guards; the `steps`;
 # and for each set of `causes` that a step adjusts for, the fits that made its `guards`.
-fit_steps <- function(plan, rows, call) {
+fit_steps <- function(plan, rows, call, affected = (plan$treatment + 1L):plan$outcome) {
   # Fixed effects are taken to add, which is what lets them compare groups that never overlap.
   causes <- lapply(plan$pillows, function(pillow) {
     pillow[pillow < plan$treatment & !plan$is_fixed[pillow]]
   })
   is_direct <- vapply(plan$pillows, function(pillow) plan$treatment %in% pillow, NA)
-  affected <- seq_along(plan$columns)[-seq_len(plan$treatment)]
   # A guard may hold only what the step adjusts for, so as to undo no omitted arrow.
   sets <- Filter(length, unique(causes[affected][is_direct[affected]]))
   guards <- lapply(sets, function(set) fit_guards(plan, rows, set, call))
@@ -85,7 +84,7 @@ own_shares <- function(x, columns, others) {
 }
 
 fit_step <- function(plan, rows, column, inputs, call) {
-  step <- list(column = column, view = plan$views[[column]])
+  step <- list(column = column, view = plan$views[column])
   is_outcome <- column == plan$outcome
   if (!is.null(plan$rules[[column]]) && !is_outcome) {
     return(c(step, list(rule = plan$rules[[column]])))

@@ -121,7 +121,8 @@ additive_terms <- function(x, inputs, rows) {
   terms <- add_curves(terms, has("guard"), settings$coarse_knots + 2L, "guard")
   guards <- terms$added
   terms$kept <- bind_groups(
-    term_groups(0L, "fixed"), lines(c("treatment", "mediator", "fixed", "group"), "fixed", settings$flat),
+    term_groups(0L, "fixed"),
+    lines(c("treatment", "mediator", "fixed", "group"), "fixed", settings$flat),
     lines("predictor", "line", 0), lines("cause", "line", settings$slope * afforded),
     lines("guard", "guard", settings$guard),
     lines("omitted", "fixed", inputs$variance[has("omitted")]), dose, guards,

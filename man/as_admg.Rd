@@ -62,10 +62,12 @@ or \code{name}, \code{to}, \code{direction}), in any letter case, or a two-colum
 (also when blank), \verb{<-}, \verb{<->}, or one of the partly known edges below. A logical column
 \code{bidirected} may stand in for it. Stray spaces, blank rows and repeated edges are ignored.
 \item \strong{Formulas}, one or a list: \code{y ~ x + z} lists the parents of \code{y}, \code{a ~~ b} is \verb{a <-> b}, and
-\code{y ~ 1} is a node without parents.
+\code{y ~ 1} is a node without parents. Only a formula's variables count: \code{y ~ log(x)} is
+\code{x -> y}, and a message says so.
 \item \strong{igraph}: an edge attribute \code{type}, a logical \code{bidirected}, or \code{description = "U"} marks
 bidirected edges. Without one, a pair of opposite arcs is a bidirected edge.
-\item \strong{dagitty} and \strong{ggdag} objects. Nodes marked latent or unobserved are projected out.
+\item \strong{dagitty} and \strong{ggdag} objects. Nodes marked latent or unobserved are projected out. One
+marked selected is refused, since these graphs cannot express selection bias.
 \item \strong{lavaan}: a fitted model or its table of parameters, with the covariances that \code{sem()}
 added. Paths fixed at zero are no edges; factors are projected out.
 \item \strong{bnlearn}: networks, fitted or not. Arcs both ways are undirected.
@@ -88,12 +90,16 @@ paths. Put a name with spaces or punctuation in double quotes.
 \item \strong{DOT} (Graphviz, DoWhy, Tetrad, causal-learn). An edge is what \code{dir}, \code{arrowhead} and
 \code{arrowtail} draw: \code{dir=both} is \verb{<->}, \code{dir=none} is \verb{--}, and \code{odot} is a circle. An edge
 with \code{style=invis} is none. A numbered node is named by its \code{label}.
-\item \strong{GML} (DoWhy, NetworkX, igraph). A node is named by its \code{label}, or else its \code{id}. Here and
-in DOT, nodes whose \code{observed} is \code{"no"} are projected out.
+\item \strong{GML} (DoWhy, NetworkX, igraph). A node is named by its \code{label}, or else its \code{name} or \code{id};
+in a file that igraph wrote, \code{name} comes first. Here and in DOT, nodes whose \code{observed} is
+\code{"no"} are projected out.
 \item \strong{Tetrad}'s and causal-learn's lists of \verb{Graph Nodes:} and \verb{Graph Edges:}. Nodes in
-parentheses are projected out.
+parentheses are projected out. An edge marked \code{pl} makes the graph a PAG.
+\item \strong{Tetrad's knowledge} files (\verb{/knowledge}) give tiers, with their marks \code{*} and \code{-}, and
+forbidden and required arrows. Every other pair is unknown. Wildcards are refused.
 \item \strong{lavaan} model syntax gives only the paths and covariances that you typed. Put a name with
-spaces or punctuation in backticks.
+spaces or punctuation in backticks. In \code{y ~ x*z}, \code{x} is a label; one that is also a variable
+is refused. Instruments (\verb{|~}) add nothing.
 \item \strong{bnlearn} model strings, such as \code{"[a][b|a]"}.
 \item \strong{Rows of numbers} are a matrix, and need \code{orientation}.
 }
@@ -122,6 +128,9 @@ a CPDAG, get directions that add no cycle and no new common effect of two unjoin
 PAG, \verb{o->} becomes \verb{->}, and \code{o-o} is treated like \verb{--}. All such choices imply the same
 independences. A message, also kept in \verb{$note}, says which was made; where none exists you get an
 error. To use several candidate graphs, give \code{augment_graph()} a list.
+
+\code{\link[=estimate_effect]{estimate_effect()}} answers only where all the graphs of the class agree. It knows that the
+arrows of a MAG or a PAG may be confounded, if the graph was read as one.
 
 A graph may have a million nodes and 20 million edges.
 }

@@ -111,6 +111,8 @@ the mediator and the outcome to share no hidden cause.
 the confounded path.
 \item The graph identifies it, but hidden causes join the treatment to a variable that it affects
 directly on the way to the outcome. No back-door or front-door graph is like that.
+\item The graph is a MAG or a PAG, and no one adjustment is right for all the causal graphs that it
+stands for. Its arrows may be confounded unless the rest of the graph shows otherwise.
 \item It may depend on a direction that you did not state: within a tier, in a partly directed graph
 (a CPDAG or a PAG), or of a link that the data demand and the graph omits.
 }

@@ -138,7 +138,7 @@ test_that("a graph saved by the first release opens, and an edited one is refuse
   expect_identical(as.data.frame(graph), edge_list("a -> b", "b -> c", "a <-> c"))
   expect_identical(admg_pillows(graph)[c("c", "d")], list(c = c("a", "b"), d = character()))
   edit <- function(...) utils::modifyList(graph, list(...))
-  expect_error(admg_order(edit(format = 3L)), "later version")
+  expect_error(admg_order(edit(format = 4L)), "later version")
   expect_error(admg_order(edit(to = c(2L, 9L, 3L))), "must lie")
   expect_error(admg_pillows(edit(to = c(2L, 1L, 3L))), "cycle")
 })

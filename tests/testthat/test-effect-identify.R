@@ -130,7 +130,7 @@ test_that("a direction within a tier, or in a PAG, matters only where it could c
 
   pag <- noise_model(edges_of("a o-> t", "b o-> t", "t -> y"))
   expect_identical(verdict(estimate_effect(pag, "t", "y", 0)), "estimated")
-  expect_identical(verdict(estimate_effect(pag, "a", "y", 0)), "open")
+  expect_identical(verdict(estimate_effect(pag, "a", "y", 0)), "not identified")
 })
 
 test_that("a direction that we chose lends the estimate no independence", {

@@ -87,3 +87,15 @@ test_that("bad interventions name their cause", {
   expect_error(simulate(model, do = list(t = Inf)), "`t`")
   expect_error(simulate(model, do = list(t = ~y)), "cannot use")
 })
+
+test_that("what-if rows move the mean as far as the estimated effect does", {
+  gaps <- vapply(1:6, function(block) {
+    model <- learn_causal_model(gss[100 * block - 0:99, ], gss_graph, certain = TRUE)
+    effect <- suppressWarnings(estimate_effect(model, "educ", "income", from = 12, to = 16))
+    means <- vapply(c(12, 16), function(educ) {
+      mean(simulate(model, 40000, seed = 1, do = list(educ = educ))$income)
+    }, 0)
+    (diff(means) - effect$estimate) / effect$std.error
+  }, 0)
+  expect_near(gaps, 0, 0.25)
+})
