@@ -20,13 +20,13 @@ tables <- list(
 measure_table <- function(name) {
   data <- tables[[name]][c(background, "train", "re78")]
   model <- learn_causal_model(data, as_admg(tiers = list(background, "train", "re78")))
-  set.seed(1)
-  effect <- suppressWarnings(estimate_effect(model, "train", "re78", by = "train"))
-  trained <- effect[effect$group == "train = 1", c("estimate", "conf.low", "conf.high")]
+  effect <- function(on) {
+    found <- suppressWarnings(estimate_effect(model, "train", "re78", on = on))
+    found[c("estimate", "conf.low", "conf.high")]
+  }
   data.frame(
     table = name, n = nrow(data), difference = coef(lm(re78 ~ train, data))[["train"]],
-    regression = coef(lm(re78 ~ ., data))[["train"]], trained, everyone = effect$estimate[[1L]],
-    warned = any(grepl("barely overlap", attr(effect, "about")$notes))
+    regression = coef(lm(re78 ~ ., data))[["train"]], effect("treated"), all = effect("all")
   )
 }
 
