@@ -92,9 +92,10 @@ fit_rivals <- function(train, spec) {
   }
   x <- stats::model.matrix(attr(frame, "terms"), frame)
   x <- scale(x[, is_moving(x), drop = FALSE])
-  within <- !apply(x, 2L, is_fixed_within, spec$labels)
+  within <- !vapply(matrix_columns(x), is_fixed_within, NA, spec$labels)
   rows <- data.frame(y = if (is.factor(y)) as.integer(y) - 1 else y + 0, domain = spec$labels)
-  rows[c("x", "z")] <- list(x, x[, within, drop = FALSE])
+  terms <- Filter(ncol, list(x = x, z = x[, within, drop = FALSE]))
+  for (name in names(terms)) rows[[name]] <- terms[[name]]
   rows$known <- stats::model.offset(frame) %||% 0
   family <- if (all(rows$y %in% 0:1)) stats::binomial() else stats::gaussian()
   rivals <- list(`fixed effects` = fit_fixed_effects)
@@ -103,18 +104,18 @@ fit_rivals <- function(train, spec) {
 }
 
 fit_fixed_effects <- function(rows, train, family, periods) {
-  formula <- y ~ z + domain + offset(known)
+  # A period that no training row has takes the effect of the one before.
   if (!is.null(periods)) {
-    # A period that no training row has takes the effect of the one before.
     rows$period <- factor(pmax(findInterval(periods, sort(unique(periods[train]))), 1L))
-    formula <- y ~ z + domain + period + offset(known)
   }
-  fit <- stats::glm(formula, family, rows[train, ])
+  terms <- intersect(c("z", "domain", "period"), names(rows))
+  fit <- stats::glm(stats::reformulate(c(terms, "offset(known)"), "y"), family, rows[train, ])
   function(unseen) stats::predict(fit, rows[unseen, ], type = "response")
 }
 
 fit_random_slopes <- function(rows, train, family, periods) {
-  formula <- y ~ x + (z | domain) + offset(known)
+  random <- if (is.null(rows[["z"]])) "(1 | domain)" else "(z | domain)"
+  formula <- stats::reformulate(c(intersect("x", names(rows)), random, "offset(known)"), "y")
   fit <- if (family$family == "gaussian") {
     lme4::lmer(formula, rows[train, ], control = lme4::lmerControl(calc.derivs = FALSE))
   } else {

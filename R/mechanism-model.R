@@ -17,7 +17,8 @@ chain_model <- function(chain, periods, target, mechanism, turns = NULL) {
       family("derived")
     } else {
       c(family("supplied"), term_plan(node), list(
-        fits = node$fits, link = family_link(node$fits[[1L]]$family),
+        fits = lapply(node$fits, `[`, c("slopes", "shifts", "noises", "scale")),
+        link = family_link(node$fits[[1L]]$family),
         largest = largest_mean(column), shape = as.double(node$fits[[1L]]$shape)
       ))
     }

@@ -31,6 +31,8 @@
 #' @param conf.level,level A number between 0 and 1: the confidence level.
 #' @param target A data frame of rows from one further domain, or `NULL`. If given, `tidy()` returns
 #'   that domain's own slopes.
+#' @param conf.int Anything, as modelsummary and its like pass. Limits are always given. If it is
+#'   set and there are several outcomes, each term starts with its own, so no table mixes them up.
 #' @param parm A vector of the terms' names or positions. By default, all.
 #' @param ... Not used.
 #' @return `tidy()` gives a data frame of `outcome`, `term`, `estimate`, `std.error`, `conf.low` and
@@ -47,7 +49,8 @@
 #' confint(mechanism, outcome = "lgaspcar")
 #' head(tidy(mechanism, "lgaspcar", effects = "domains"))
 tidy.mechanism <- function(x, outcome = NULL, effects = c("shared", "domains"),
-                           conf.level = 0.95, target = NULL, ...) { # nolint: object_name_linter.
+                           conf.level = 0.95, target = NULL, # nolint: object_name_linter.
+                           conf.int = NULL, ...) { # nolint: object_name_linter.
   call <- environment()
   mechanism <- validate_mechanism(x)
   check_has_regressions(mechanism, call)
@@ -57,10 +60,18 @@ tidy.mechanism <- function(x, outcome = NULL, effects = c("shared", "domains"),
     abort_argument(outcome, "the names of columns", "outcome", call)
   }
   if (!is.null(target)) mechanism <- add_source(mechanism, target, call)
-  tables <- lapply(outcome %||% sloped_columns(mechanism), function(name) {
-    lapply(estimate_slopes(mechanism, name, call), slope_table, mechanism, by_domain, level)
-  })
-  table <- do.call(rbind, unlist(tables, recursive = FALSE)) %||% data.frame()
+  for_table <- !is.null(conf.int)
+  outcome <- outcome %||% if (for_table) explained_columns(mechanism) else sloped_columns(mechanism)
+  parts <- unlist(lapply(outcome, estimate_slopes, mechanism = mechanism, call = call), FALSE)
+  table <- do.call(rbind, lapply(parts, slope_table, mechanism, by_domain, level)) %||% data.frame()
+  if (for_table && length(parts) > 1L) table$term <- paste(table$outcome, "~", table$term)
+  alone <- unique(table$term[is.na(table$std.error) & !is.na(table$estimate)])
+  if (length(alone)) {
+    cli::cli_inform(c(
+      "{.var {alone}} var{?ies/y} in too few domains for a standard error.",
+      i = "For the effect of a policy, use {.fn estimate_effect}."
+    ))
+  }
   if (is.null(target)) table else take_rows(table, which(table$domain == target_label))
 }
 
@@ -111,10 +122,7 @@ glance.mechanism <- function(x, outcome = NULL, ...) {
 outcome_slopes <- function(object, outcome, call) {
   mechanism <- validate_mechanism(object, call)
   check_has_regressions(mechanism, call)
-  graph <- mechanism$graph
-  outcome <- outcome %||% Filter(function(name) {
-    is.null(graph) || length(admg_parents(graph, name))
-  }, sloped_columns(mechanism))
+  outcome <- outcome %||% explained_columns(mechanism)
   if (length(outcome) != 1L) {
     cli::cli_abort("{.arg outcome} must name one column, such as {.val {mechanism$columns[[1L]]}}.",
       call = call
@@ -125,6 +133,12 @@ outcome_slopes <- function(object, outcome, call) {
     cli::cli_abort("{.var {outcome}} has a regression for each level: use {.fn tidy}.", call = call)
   }
   parts[[1L]]
+}
+
+explained_columns <- function(mechanism) {
+  graph <- mechanism$graph
+  has_causes <- function(name) is.null(graph) || length(admg_parents(graph, name))
+  Filter(has_causes, sloped_columns(mechanism))
 }
 
 sloped_columns <- function(mechanism) {

@@ -12,7 +12,9 @@ autoplot.mechanism <- function(object, data = NULL, ...) { # nolint: object_name
 
 # Each domain's slopes in the regression of the first column that has one.
 plot_slopes <- function(mechanism) {
-  slopes <- tidy(mechanism, effects = "domains")
+  outcome <- sloped_columns(validate_mechanism(mechanism))
+  if (!length(outcome)) cli::cli_abort("This mechanism has no slopes to plot.", call = NULL)
+  slopes <- tidy(mechanism, outcome[[1L]], effects = "domains")
   slopes <- slopes[slopes$outcome == slopes$outcome[1L], ]
   slopes$domain <- factor(slopes$domain, rev(unique(slopes$domain)))
   ggplot2::ggplot(slopes, ggplot2::aes(.data$estimate, .data$domain)) +
@@ -131,7 +133,8 @@ plot_policy_paths <- function(points, about) {
   points[c("value", "low", "high")] <- bounds
   periods <- paths$period[match(actual$time, paths$time)]
   is_dated <- identical(periods[match(paths$time, actual$time)], paths$period)
-  breaks <- intersect(pretty(actual$time), actual$time)
+  marks <- if (is_dated && is.numeric(periods)) periods else actual$time
+  breaks <- actual$time[marks %in% pretty(marks)]
   ggplot2::ggplot(points, ggplot2::aes(.data$time, .data$value, group = .data$time < 0L)) +
     ggplot2::geom_vline(xintercept = -0.5, colour = plot_colours[["minor"]], linetype = 2L) +
     ggplot2::geom_ribbon(ggplot2::aes(ymin = .data$low, ymax = .data$high),

@@ -88,10 +88,13 @@ forecast_untreated <- function(y, times, wanted) {
   groups <- lapply(unname(split(targets, last[targets])), function(cohort) {
     origin <- last[[cohort[[1L]]]]
     donors <- which(first <= origin & last > origin)
+    # Many targets still use every donor if the groups are half as large, which is quicker.
+    count <- ceiling(length(donors) / policy_settings$block)
+    if (count > 1L) count <- max(count, min(length(cohort), 2L * count))
     # Dealing in this order makes the groups alike, whatever the order of the rows.
     deal <- function(x) {
       x <- x[order(last[x], panel$paths[x, origin])]
-      split(x, (seq_along(x) - 1L) %% ceiling(length(donors) / policy_settings$block))
+      split(x, (seq_along(x) - 1L) %% count)
     }
     if (length(donors) < policy_settings$donors) {
       return(NULL)

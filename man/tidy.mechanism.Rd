@@ -14,6 +14,7 @@
   effects = c("shared", "domains"),
   conf.level = 0.95,
   target = NULL,
+  conf.int = NULL,
   ...
 )
 
@@ -37,6 +38,9 @@ The other functions take one, and need it unless the mechanism's graph explains 
 
 \item{target}{A data frame of rows from one further domain, or \code{NULL}. If given, \code{tidy()} returns
 that domain's own slopes.}
+
+\item{conf.int}{Anything, as modelsummary and its like pass. Limits are always given. If it is
+set and there are several outcomes, each term starts with its own, so no table mixes them up.}
 
 \item{...}{Not used.}
 

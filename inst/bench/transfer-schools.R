@@ -17,15 +17,18 @@ dutch$repeated <- dutch$repeatgr != "0"
 dutch$School <- as.character(dutch$schoolNR)
 dutch <- dutch[c("School", "langPOST", "repeated", "IQ.verb", "ses", "sex", "Minority", "denomina")]
 
-# These two prompted the draws' skewed errors, so they are tuning tables too.
+# STAR and api prompted the draws' skewed errors, so they are tuning tables too.
 star <- with(package_data("STAR", "AER"), stats::na.omit(data.frame(
   School = as.character(schoolidk), math = mathk, read = readk, gender, lunch = lunchk
 )))
-api <- transform(package_data("apipop", "survey", "api"), School = as.character(dnum))
-api <- api[stats::ave(api$api00, api$School, FUN = length) >= 20, ]
-# The "pupils" of these are schools or districts.
-counties <- transform(package_data("CASchools", "AER"), School = as.character(county))
-michigan <- transform(package_data("meap01", "wooldridge"), School = as.character(dcode))
+# The "schools" of these are districts or counties, with rows enough for random slopes.
+by_area <- function(data, area) {
+  data$School <- as.character(data[[area]])
+  data[stats::ave(seq_len(nrow(data)), data$School, FUN = length) >= 12, ]
+}
+api <- by_area(package_data("apipop", "survey", "api"), "dnum")
+counties <- by_area(package_data("CASchools", "AER"), "county")
+michigan <- by_area(package_data("meap01", "wooldridge"), "dcode")
 
 score_schools <- function(source, data, formula) {
   set.seed(1)

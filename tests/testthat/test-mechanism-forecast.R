@@ -201,4 +201,6 @@ test_that("cv_transfer()'s rivals keep an offset", {
   data$y <- data$o + data$x + rnorm(12)[data$id] + rnorm(120) / 2
   results <- cv_transfer(data, "id", lm, y ~ x + offset(o), time = "t", folds = 3)$results
   expect_lt(max(results$ratio[-(1:3)]), 1.5)
+  alone <- cv_transfer(data, "id", lm, y ~ 1, time = "t", folds = 2)$results
+  expect_true("fixed effects" %in% alone$method)
 })

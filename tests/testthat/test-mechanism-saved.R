@@ -130,3 +130,20 @@ test_that("the C routines check their arguments themselves", {
     }
   }
 })
+
+test_that("a damaged chain of adapted regressions never crashes the causal model's routines", {
+  withr::local_seed(5)
+  data <- transform(blank_panel(6, 20), kind = sample(letters[1:3], 120, TRUE), square = x^2)
+  learned <- validate_mechanism(learn_panel(transform(data, y = sin(3 * x) + rnorm(120) / 9)))
+  table <- list(values = learned$sources$values[1:20, ], blueprint = learned$blueprint)
+  known <- c(table, list(times = 0:19 + 0, weights = rep(1, 20)))
+  model <- chain_model(adapt_chain(learned$chains[[1]], known, 1:2, learned), 2L, table, learned)
+  draw <- function(model) try(.Call(C_simulate, model, 5L, NULL, 1L, identity), silent = TRUE)
+  expect_length(draw(model), 5)
+  paths <- Filter(function(path) length(path) < 6, leaf_paths(model))
+  refused <- sapply(damages, function(damage) {
+    results <- lapply(paths, function(path) draw(replace_leaf(model, path, damage)))
+    mean(sapply(results, inherits, "try-error"))
+  })
+  expect_gt(refused[6], 0.7)
+})

@@ -62,7 +62,8 @@ test_that("what fixed effects cannot estimate is missing, or comes from between 
   withr::local_seed(5)
   data <- transform(blank_panel(40, 8), cpi = rnorm(8)[t], rich = id %% 2, law = id == 1 & t > 4)
   data$y <- data$x + 3 * data$rich + rnorm(40, sd = 0.3)[data$id] + rnorm(320)
-  slopes <- tidy(learn_panel(data), "y")
+  expect_message(slopes <- tidy(learn_panel(data), "y"), "`lawTRUE` varies in too few domains")
+  expect_identical(nrow(tidy(learn_panel(data[c("id", "t", "y")]))), 0L)
   expect_identical(slopes$term, c("x", "cpi", "lawTRUE", "rich"))
   expect_identical(is.na(slopes$estimate), c(FALSE, TRUE, FALSE, FALSE))
   expect_identical(is.na(slopes$std.error), c(FALSE, TRUE, TRUE, FALSE))
@@ -99,4 +100,6 @@ test_that("a target gets its own slopes, and tables can be made", {
   shown <- sprintf(c("%.3f", "(%.3f)"), c(coef(mechanism), sqrt(vcov(mechanism))))
   expect_identical(table[[4]][1:2], shown)
   expect_true("Num.Obs." %in% table$term)
+  terms <- function(x) modelsummary::modelsummary(x, "data.frame")$term[2:3]
+  expect_identical(c(terms(mechanism), terms(without)), c("x", "Num.Obs.", "x ~ y", "y ~ x"))
 })
