@@ -20,7 +20,8 @@
 #' The check pretends that each domain adopted the policy up to five periods earlier, and estimates
 #' its effect on those periods. An effect there speaks against the assumption.
 #'
-#' @param model A [mechanism] learned with `time`, from the treated and the untreated rows.
+#' @param model A [mechanism] learned with `time`, from the treated and the untreated rows, in at
+#'   most 1,000 periods.
 #' @param treatment A string: a column of 0 and 1, or of two levels of which the second is treated.
 #'   It must be the same in all of a domain's rows for a period.
 #' @param outcome A string: a column of numbers, or of two levels.
