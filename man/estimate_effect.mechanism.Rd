@@ -26,7 +26,8 @@
 
 \item{...}{Not used.}
 
-\item{model}{A \link{mechanism} learned with \code{time}, from the treated and the untreated rows.}
+\item{model}{A \link{mechanism} learned with \code{time}, from the treated and the untreated rows, in at
+most 1,000 periods.}
 
 \item{treatment}{A string: a column of 0 and 1, or of two levels of which the second is treated.
 It must be the same in all of a domain's rows for a period.}
