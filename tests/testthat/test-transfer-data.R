@@ -119,3 +119,8 @@ test_that("SPSS and Stata files keep their labels, and missing codes count as mi
   expect_error(transfer(data, epochs = 2), "`a` is not numeric but discrete")
   expect_s3_class(transfer(data, types = c(a = "numeric"))$a, "haven_labelled")
 })
+
+test_that("the empty column that a trailing comma leaves is left out", {
+  expect_message(rows <- transfer(cbind(panel, X = NA), target = panel[1:6, ]), "empty column")
+  expect_identical(numbers(rows), numbers(clean))
+})
