@@ -6,12 +6,14 @@
 # `background` variables have no modelled causes and may all be confounded.
 population <- function(name, package, background, arrows, fits, prepare = identity, set = name) {
   pairs <- utils::combn(background, 2L)
-  graph <- causalaug::as_admg(rbind(
+  drawn <- causalaug::as_admg(arrows)
+  nodes <- union(background, causalaug::admg_nodes(drawn))
+  graph <- causalaug::as_admg(nodes = nodes, rbind(
     data.frame(from = pairs[1L, ], to = pairs[2L, ], type = "<->"),
-    as.data.frame(causalaug::as_admg(arrows))[c("from", "to", "type")]
+    as.data.frame(drawn)[c("from", "to", "type")]
   ))
   data <- prepare(as.data.frame(package_data(name, package, set)))
-  data <- droplevels(stats::na.omit(data[union(background, causalaug::admg_nodes(graph))]))
+  data <- droplevels(stats::na.omit(data[nodes]))
   row.names(data) <- NULL
   list(data = data, graph = graph, fits = fits)
 }
