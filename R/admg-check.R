@@ -4,9 +4,10 @@
 #' are unrelated once some others are held fixed. `check_graph()` tests every such claim, allows for
 #' the number of tests (by Holm's method), and names the arrows that seem to be missing.
 #'
-#' One missing edge can break several claims. So for each node the strongest violation is
-#' `suggested` as an edge, and the rest are tested again with that edge in place. The data do not
-#' give a suggested edge's direction: it may also be the reverse, or bidirected.
+#' One missing edge can break several claims. So the omitted arrows into each node are also weighed
+#' together, as [learn_causal_model()] weighs them, and those that account for the violations are
+#' `suggested`. The data do not give a suggested edge's direction: it may also be the reverse, or
+#' bidirected.
 #'
 #' The test correlates what is left of two variables after flexible regressions on the given ones.
 #' It works for any column type, and allows for steps in the given variables, and sees monotone and
@@ -23,9 +24,10 @@
 #' @param ... Not used.
 #' @return A data frame of class `graph_check` with a row for each claim, strongest evidence first:
 #'   `from` and `to` are independent `given` these nodes; `p_value`; `p_adjusted`; `contradicted`
-#'   (`p_adjusted` is at most `alpha`); `suggested`; and `detectable`, the partial correlation of a
-#'   straight-line effect that the test would find four times in five. A claim with too few rows for
-#'   its given nodes has the p-value `NA`.
+#'   (`p_adjusted` is at most `alpha`); `suggested`; `detectable`, the partial correlation of a
+#'   straight-line effect that the test would find four times in five; and `weight`, the share of
+#'   the arrow's plain estimate that its evidence would keep. A claim with too few rows for its
+#'   given nodes, or more of those than [the limit][causalaug_limits], has the p-value `NA`.
 #' @references Shah, R. D. and Peters, J. (2020). The hardness of conditional independence testing
 #'   and the generalised covariance measure. *Annals of Statistics*, 48, 1514-1538.
 #' @examples
@@ -44,12 +46,13 @@ check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
   if (nrow(table$values) < 10L) {
     cli::cli_abort("The tests need at least 10 rows, not {nrow(table$values)}.")
   }
-  tester <- new_independence_tester(table, call)
-  claims <- implied_independences(graph, colnames(table$values))
+  claims <- implied_independences(graph, graph$nodes)
   gather <- function(f) unlist(lapply(claims, f), use.names = FALSE)
   group <- rep(seq_along(claims), gather(function(claim) length(claim$from)))
 
-  tests <- tester(claims, progress_reporter("Testing the graph"))
+  numbered <- lapply(claims, lapply, function(nodes) match(nodes, colnames(table$values)) - 1L)
+  statuses <- rep(core$status[["omitted"]], length(claims))
+  tests <- weigh_claims(table, numbered, statuses, TRUE, "Testing the graph")
   log_p <- tests$log_p
   adjusted <- stats::p.adjust(exp(log_p), "holm")
   contradicted <- !is.na(adjusted) & adjusted <= alpha
@@ -58,15 +61,10 @@ check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
     to = as.character(gather(function(claim) claim$to))[group],
     given = as.character(gather(function(claim) toString(claim$given)))[group],
     p_value = exp(log_p), p_adjusted = adjusted, contradicted = contradicted,
-    suggested = logical(length(group)),
-    detectable = detectable_correlation(tests$freedom, alpha / max(sum(!is.na(log_p)), 1))
+    suggested = suggest_edges(contradicted, tests, group),
+    detectable = detectable_correlation(tests$freedom, alpha / max(sum(!is.na(log_p)), 1)),
+    weight = tests$weight
   )
-  # Holm's last cut-off.
-  cutoff <- log(alpha / (sum(!is.na(log_p)) - sum(contradicted) + 1))
-  broken <- lapply(split(which(contradicted), group[contradicted]), function(rows) {
-    c(claims[[group[[rows[[1L]]]]]][c("to", "given")], list(rows = rows, log_p = log_p[rows]))
-  })
-  result$suggested[suggest_edges(tester, broken, result$from, cutoff)] <- TRUE
   result <- new_frame(lapply(result, `[`, order(log_p)))
   structure(result, alpha = alpha, shape = dim(result), class = c("graph_check", "data.frame"))
 }
@@ -105,30 +103,12 @@ claim_among_ancestors <- function(from, to, graph) {
   list(to = to, from = setdiff(from, given), given = given)
 }
 
-# Forward selection among each node's contradicted claims: `rows` of the result, with their `log_p`.
-# All nodes take each step together, to share the work on the columns. Returns the chosen rows.
-suggest_edges <- function(tester, broken, from, cutoff) {
-  count_rows <- function(claims) sum(lengths(lapply(claims, `[[`, "rows")))
-  total <- count_rows(broken)
-  report <- progress_reporter("Finding the missing edges")
-  chosen <- integer()
-  while (length(broken)) {
-    best <- vapply(broken, function(claim) claim$rows[[which.min(claim$log_p)]], 0L)
-    chosen <- c(chosen, best)
-    broken <- Filter(function(claim) length(claim$rows), Map(function(claim, row) {
-      list(to = claim$to, given = c(claim$given, from[[row]]), rows = setdiff(claim$rows, row))
-    }, broken, best))
-    if (!length(broken)) break
-    claims <- lapply(broken, function(x) c(x[c("to", "given")], list(from = from[x$rows])))
-    log_p <- rep(NA_real_, length(from))
-    log_p[unlist(lapply(broken, `[[`, "rows"))] <-
-      tester(claims, function(share) report(1 - count_rows(broken) / total))$log_p
-    broken <- Filter(function(claim) length(claim$rows), lapply(broken, function(claim) {
-      claim$rows <- claim$rows[which(log_p[claim$rows] <= cutoff)]
-      c(claim, list(log_p = log_p[claim$rows]))
-    }))
-  }
-  chosen
+# The arrows are weighed together, so one that only goes with a missing edge has no support. Several
+# that go together may share theirs, and then the best stands for them.
+suggest_edges <- function(contradicted, tests, group) {
+  rows <- which(contradicted)
+  rows <- rows[order(-tests$support[rows], tests$log_p[rows])]
+  seq_along(group) %in% rows[is_supported(tests)[rows] | !duplicated(group[rows])]
 }
 
 #' @rdname check_graph

@@ -13,9 +13,10 @@ sample_models <- function(table, graphs, models, settings, call) {
       c(model_plan(model), list(completions = model$completions))
     })
   } else {
-    # A model's independences were tested on the rows that it was learned from, and not on these.
     plans <- lapply(models, function(model) {
-      restore_arrows(model_plan(model), table, model$certain || settings$certain, threads, call)
+      plan <- model_plan(model)
+      plan$is_certain <- plan$is_certain | is_certain(settings$certain, names(model$nodes))
+      complete_plan(plan, table, threads, call)
     })
   }
   real <- real_rows_under(plans, table)
@@ -33,7 +34,7 @@ sample_models <- function(table, graphs, models, settings, call) {
       method = "sampled from fitted conditionals",
       models = pool_words(lapply(models, describe_nodes)),
       rules = gather(function(x) describe_rules(x$constraints, x$rules, x$blueprint)),
-      notes = gather(function(x) describe_restored(x$restored, names(x$nodes)))
+      notes = gather(describe_supported)
     )
   )
 }

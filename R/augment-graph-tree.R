@@ -6,10 +6,10 @@ grow_trees <- function(table, graphs, settings, call) {
   bandwidths <- settings$bandwidth_scale * silverman_bandwidths(table)
   lambda <- settings$lambda %||% 0.5
   rules <- settings$rules
-  plans <- lapply(graphs, plan_tree, merge_copied_rows(table), rules)
+  plans <- lapply(graphs, plan_tree, merge_copied_rows(table), rules, settings$certain)
   limit <- max_rows(ncol(table$values)) %/% length(plans)
-  tested <- lapply(plans, restore_arrows, table, settings$certain, settings$threads, call)
-  real <- real_rows_under(tested, table)
+  plans <- lapply(plans, complete_plan, table, settings$threads, call)
+  real <- real_rows_under(plans, table)
   donors <- one_completion(real)
   trees <- lapply(seq_along(plans), function(k) {
     first <- if (k == 1L) real$values
@@ -21,7 +21,7 @@ grow_trees <- function(table, graphs, settings, call) {
   report_pruning(mass, lambda, call)
   list(
     columns = stack_columns(lapply(trees, `[[`, "columns")), weight = weight, lambda = lambda,
-    plans = tested, real = real,
+    plans = plans, real = real,
     info = list(
       method = "the published probability tree", mass = mass,
       models = ifelse(
@@ -33,8 +33,10 @@ grow_trees <- function(table, graphs, settings, call) {
   )
 }
 
-plan_tree <- function(graph, table, rules) {
-  plan <- plan_graph(graph, colnames(table$values), gates_first(table$blueprint))
+plan_tree <- function(graph, table, rules, certain) {
+  names <- colnames(table$values)
+  plan <- plan_graph(graph, names, gates_first(table$blueprint, order_ties(graph, certain)))
+  plan$is_certain <- is_certain(certain, names)
   plan$derived <- find_derived(table, plan$order)
   add_gates(plan_rules(plan, table, rules), table$blueprint)
 }

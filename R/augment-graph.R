@@ -51,20 +51,9 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
                           weights = NULL, types = NULL, na_action = c("fail", "drop", "available"),
                           rules = NULL, counts = NULL, certain = FALSE, controls = NULL) {
   call <- environment()
-  request <- undrawn_request(data)
-  key <- if (!is.null(request)) {
-    list(
-      without_environments(graph), method, lambda, weights, types, na_action, rules, counts,
-      certain, controls
-    )
-  }
-  undrawn <- recall_graph_job(request, key)
-  if (!is.null(undrawn)) {
-    return(undrawn)
-  }
   method <- rlang::arg_match0(method, c("sample", "tree"))
   na_action <- rlang::arg_match0(na_action, c("fail", "drop", "available"))
-  settings <- graph_settings(size, lambda, threshold, bandwidth_scale, threads, certain, call)
+  settings <- graph_settings(size, lambda, threshold, bandwidth_scale, threads, call)
   data <- real_data(data, counts, call)
   models <- given_models(graph, method == "tree" || length(c(types, rules, controls)), call)
   if (!is.null(models)) graph <- lapply(models, `[[`, "graph")
@@ -76,14 +65,14 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   if (!is.null(models)) table <- recode_table(table, data, models[[1L]]$blueprint, call)
   table <- mark_skips(table)
   settings$rules <- check_rules(rules, table, call)
+  settings$certain <- check_certain(certain, table, call)
 
   made <- if (method == "tree") {
     grow_trees(table, graphs, settings, call)
   } else {
-    if (is.null(models)) remember_graph_job(request, key, table, graphs, settings, call)
     sample_models(table, graphs, models, settings, call)
   }
-  made$info$calibration <- new_calibration(made$real, made$plans, settings$lambda)
+  made$info$calibration <- new_calibration(made$real, table, made$plans)
   made$info$notes <- c(made$info$notes, graph_notes(graphs, table))
   made$info$n_people <- nrow(table$values)
   new_augmented(
@@ -91,13 +80,13 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   )
 }
 
-graph_settings <- function(size, lambda, threshold, bandwidth_scale, threads, certain, call) {
+graph_settings <- function(size, lambda, threshold, bandwidth_scale, threads, call) {
   list(
     size = if (!is.null(size)) check_number(size, min = 1, whole = TRUE, call = call),
     lambda = if (!is.null(lambda)) check_number(lambda, 0, 1, call = call),
     threshold = if (!is.null(threshold)) check_number(threshold, 0, 1, call = call),
     bandwidth_scale = check_number(bandwidth_scale, min = 1e-12, max = 1e12, call = call),
-    threads = check_threads(threads, call), certain = check_flag(certain, call = call)
+    threads = check_threads(threads, call)
   )
 }
 

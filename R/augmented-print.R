@@ -104,7 +104,7 @@ print_description <- function(info, columns) {
     strwrap(c(paste("Method:", info$method), info$notes), exdent = 2L),
     format_rules(info$rules), "",
     do.call(format_table, columns), "",
-    "Synthetic rows are not observations: a model's own standard errors do not apply.",
-    "Use boot_augmented() for intervals and cv_augmented() for test error."
+    "Synthetic rows are not observations, so do not give a model these weights by hand.",
+    "Use fit_augmented() for models and intervals, and cv_augmented() for test error."
   ))
 }

@@ -62,9 +62,8 @@ set_lambda <- function(x, lambda, call = caller_env()) {
       call = call
     )
   }
-  if (!is.null(info$calibration)) info$calibration$lambda <- lambda
   if (lambda == info$lambda || identical(info$mass, 0)) {
-    return(structure(x, augmentation = info))
+    return(x)
   }
   if (info$lambda %in% c(0, 1)) {
     cli::cli_abort(

@@ -48,28 +48,38 @@
 boot_augmented <- function(data, augment, statistic, times = 1000, cluster = NULL, strata = NULL,
                            counts = NULL) {
   call <- rlang::current_env()
-  data <- check_real_rows(data, call, counts)
-  spec <- list(
-    data = data, augment = check_function(augment), statistic = check_function(statistic),
-    units = resampling_units(data, cluster, strata, call)
-  )
   times <- check_count(times, min = 2, max = 1e6)
-  memo <- new.env(parent = emptyenv())
-  rows <- augment_all_rows(augment, request_undrawn(data, NULL, memo), call)
-  value <- statistic(rows)
+  is_fit <- !is.null(guard_of(data))
+  if (is_fit) {
+    if (!missing(augment) || !missing(statistic) || !is.null(counts)) {
+      cli::cli_abort("A model takes no {.arg augment}, {.arg statistic} or {.arg counts}.")
+    }
+    value <- data
+    spec <- list(refit = fit_resampler(value, call))
+    rows <- data <- spec$refit$job$data
+    functions <- list(spec$refit$job$formula)
+  } else {
+    data <- check_real_rows(data, call, counts)
+    functions <- list(augment = check_function(augment), statistic = check_function(statistic))
+    spec <- c(list(data = data), functions)
+  }
+  spec$units <- resampling_units(data, cluster, strata, call)
+  if (!is_fit) {
+    rows <- augment_all_rows(augment, data, call)
+    value <- statistic(rows)
+  }
   estimate <- statistic_numbers(value, call)
   if (!any(is.finite(estimate))) cli::cli_abort("{.arg statistic} gave no finite value.")
   spec$terms <- names(estimate)
-  spec$memo <- if (can_skip_draws(spec, memo, estimate)) memo
 
-  run <- run_tasks(times, boot_replicate, spec, list(augment, statistic), "replicates")
+  run <- run_tasks(times, boot_replicate, spec, unname(functions), "replicates")
   succeeded <- is.na(run$errors)
   replicates <- matrix(NA_real_, times, length(estimate), dimnames = list(NULL, names(estimate)))
   replicates[succeeded, ] <- do.call(rbind, lapply(run$values, `[[`, "numbers"))
   failures <- report_failures(note_absent_terms(run$errors, replicates, estimate), "replicates",
     call = call, usable = sum(succeeded)
   )
-  check_augment_follows(lapply(run$values[succeeded], `[[`, "trace"), call)
+  if (!is_fit) check_augment_follows(lapply(run$values[succeeded], `[[`, "trace"), call)
   fit <- if (is_model(value)) value
   structure(
     list(
@@ -104,35 +114,20 @@ draw_units <- function(strata) {
 
 boot_replicate <- function(index, spec) {
   drawn <- draw_units(spec$units)
+  numbers_of <- function(value) unname(statistic_numbers(value, NULL)[spec$terms])
+  if (!is.null(spec$refit)) {
+    return(list(numbers = numbers_of(refit_resample(spec$refit, drawn))))
+  }
   sample <- take_rows(spec$data, drawn)
-  quick <- if (!is.null(spec$memo)) run_undrawn(spec, request_undrawn(sample, drawn, spec$memo))
-  rows <- quick$rows %||% run_augment(spec$augment, mark_copies(sample, drawn), NULL)
-  numbers <- quick$numbers %||% statistic_numbers(spec$statistic(rows), NULL)
+  rows <- run_augment(spec$augment, mark_copies(sample, drawn), NULL)
   list(
-    numbers = unname(numbers[spec$terms]),
+    numbers = numbers_of(spec$statistic(rows)),
     trace = if (index <= traced_replicates) trace_augment(sample, list(rows))
   )
 }
 
 # So many samples are enough to show whether `augment` follows its rows.
 traced_replicates <- 20L
-
-# The real `rows` and the statistic's `numbers`, or NULL if those need synthetic rows.
-run_undrawn <- function(spec, sample) {
-  tryCatch(error = function(error) NULL, {
-    rows <- spec$augment(sample)
-    if (is_undrawn(rows)) {
-      list(rows = rows()$data, numbers = statistic_numbers(spec$statistic(rows), NULL))
-    }
-  })
-}
-
-# Whether all the rows give the same estimate without their synthetic ones.
-can_skip_draws <- function(spec, memo, estimate) {
-  sample <- request_undrawn(spec$data, seq_len(nrow(spec$data)), memo)
-  quick <- if (length(memo)) suppressWarnings(suppressMessages(run_undrawn(spec, sample)))
-  isTRUE(all.equal(quick$numbers, estimate, tolerance = 1e-10))
-}
 
 is_model <- function(value) is.object(value) && !is.atomic(value)
 

@@ -5,17 +5,19 @@
 
 # Returns `values`, whose first `responses` columns are outcomes, and the data's `variables` behind
 # each column; or NULL if some row has no finite value, since the learner will then select rows.
-formula_terms <- function(formula, data) {
+# `stand_in` may name `endogenous` variables, and say that the learner `is_binomial`.
+formula_terms <- function(formula, data, stand_in = list()) {
   env <- environment(formula) %||% globalenv()
-  left <- formula[[2L]]
-  right <- list(formula[[3L]])
-  # R reads fixest's `y ~ x | w ~ z` as `(y ~ x | w) ~ z`.
-  if (rlang::is_call(left, "~", n = 2L)) {
-    right <- c(left[[3L]], right)
-    left <- left[[2L]]
+  sides <- formula_sides(formula)
+  responses <- response_blocks(sides$left, data, env)
+  if (isTRUE(stand_in$is_binomial) && length(responses) == 2L) {
+    responses <- share_of_trials(responses)
   }
-  responses <- response_blocks(left, data, env)
-  blocks <- c(responses, unlist(lapply(right, predictor_blocks, data, env), recursive = FALSE))
+  predictors <- unlist(lapply(sides$right, predictor_blocks, data, env), recursive = FALSE)
+  # An instrumented fit follows from the regressions of the outcome and of what is instrumented.
+  is_endogenous <- vapply(predictors, function(x) any(x$variables %in% stand_in$endogenous), NA)
+  responses <- c(responses, predictors[is_endogenous])
+  blocks <- c(responses, predictors[!is_endogenous])
   values <- do.call(cbind, lapply(blocks, `[[`, "values"))
   widths <- vapply(blocks, function(block) ncol(block$values), 0L)
   count <- sum(widths[seq_along(responses)])
@@ -23,6 +25,38 @@ formula_terms <- function(formula, data) {
     list(
       values = values, responses = count, variables = rep(lapply(blocks, `[[`, "variables"), widths)
     )
+  }
+}
+
+# A binomial fit follows the share of successes. Their number also follows the trials, whose chance
+# associations have no bearing on it.
+share_of_trials <- function(responses) {
+  trials <- responses[[1L]]$values + responses[[2L]]$values
+  list(list(
+    values = responses[[1L]]$values / pmax(trials, 1),
+    variables = union(responses[[1L]]$variables, responses[[2L]]$variables)
+  ))
+}
+
+# R reads fixest's `y ~ x | w ~ z` as `(y ~ x | w) ~ z`.
+formula_sides <- function(formula) {
+  left <- formula[[2L]]
+  if (!rlang::is_call(left, "~", n = 2L)) {
+    return(list(left = left, right = list(formula[[3L]])))
+  }
+  list(left = left[[2L]], right = list(left[[3L]], formula[[3L]]))
+}
+
+bar_parts <- function(x) if (rlang::is_call(x, "|")) c(bar_parts(x[[2L]]), x[[3L]]) else list(x)
+
+# The predictors that a formula gives instruments. In fixest, a bar alone brings fixed effects.
+instrumented_variables <- function(formula, package) {
+  right <- formula_sides(formula)$right
+  parts <- lapply(bar_parts(right[[1L]]), all.vars)
+  if (length(right) == 2L) {
+    parts[[length(parts)]]
+  } else if (length(parts) > 1L && !identical(package, "fixest")) {
+    if (length(parts) == 2L) setdiff(parts[[1L]], parts[[2L]]) else parts[[2L]]
   }
 }
 

@@ -1,58 +1,75 @@
-# Calibration: weights for the real rows that carry a graph's independences into one formula's
+# Calibration: weights for the real rows that carry a graph's omissions into one formula's
 # coefficients. Synthetic rows also carry the shapes of our conditionals, which nobody asserted, so
-# they take no part. src/core/model/calibrate.h has the method.
+# they take no part. src/core/calibrate has the method.
 
-# No shape can bias a calibrated fit, so the graph gets nearly all the say. The rest keeps a
-# coefficient that the graph puts at zero from having no variance at all.
-calibrated_lambda <- 0.95
-
-# What augmented rows keep for it: the real rows' numbers, and each graph's order and pillows.
-# `people` has a weight for each person, however many rows are theirs.
-new_calibration <- function(table, plans, lambda,
-                            people = (table$observed %||% merge_copied_rows(table))$weights) {
-  evidence <- as_evidence(table)
-  evidence$effective_rows <- kish_size(people)
-  evidence$has_completions <- isTRUE(table$has_completions)
-  plans <- lapply(plans, function(plan) add_sources(plan)[c("order", "pillows")])
-  c(evidence, list(plans = plans, lambda = lambda %||% calibrated_lambda))
+# What augmented rows keep for it: the `real` rows' numbers, which may be completions of `table`,
+# and what each graph asserts.
+new_calibration <- function(real, table, plans) {
+  calibration <- as_evidence(real)
+  calibration$weights <- real$weights
+  calibration$effective_rows <- kish_size(merge_copied_rows(table)$weights)
+  calibration$has_completions <- isTRUE(real$has_completions)
+  calibration$is_replicate <- !is.null(table$origins)
+  plans <- lapply(plans, function(plan) add_sources(plan)[c("order", "pillows", "is_certain")])
+  c(calibration, list(plans = plans))
 }
 
-# The formula's terms with their `sources`, or NULL. `data` holds the real rows as they now are, in
-# their first order.
-calibration_terms <- function(calibration, data, formula) {
-  terms <- formula_terms(formula, data)
-  if (!is.null(terms)) terms$sources <- term_sources(terms$variables, calibration$values, data)
-  terms
-}
-
-# A function of `lambda` and `plans` that gives the weights.
-calibrator <- function(calibration, terms) {
-  # With as many terms as rows, no weights move a least-squares fit.
-  is_movable <- !is.null(terms) && ncol(terms$values) - terms$responses + 1L < nrow(terms$values)
-  function(lambda = calibration$lambda, plans = calibration$plans) {
-    found <- lapply(if (is_movable && lambda > 0) plans, function(plan) {
-      report <- progress_reporter("Calibrating")
-      .Call(C_implied_covariance, calibration, plan, terms$values, terms$sources, report)
-    })
-    found <- found[lengths(found) > 0L]
-    if (!length(found)) {
-      return(calibration$weights)
-    }
-    moves <- Reduce(`+`, lapply(found, function(x) x$implied - x$observed)) / length(plans)
-    tilt_weights(terms, calibration$weights, found[[1L]]$observed, lambda * moves)
+# All that C needs to calibrate a formula, or NULL if no weights can move its fit. `data` holds the
+# real rows as they now are, in their first order. Rows that earlier releases saved lack some fields.
+calibration_problem <- function(calibration, data, formula, stand_in = list()) {
+  terms <- formula_terms(formula, data, stand_in)
+  if (is.null(terms) || ncol(terms$values) - terms$responses + 1L >= nrow(terms$values)) {
+    return(NULL)
   }
+  terms$sources <- term_sources(terms$variables, calibration$values, data)
+  table <- calibration[c("values", "effective_rows", "levels")]
+  table[c("weights", "people")] <-
+    list(calibration$weights / mean(calibration$weights), calibration$people)
+  plans <- lapply(calibration$plans, function(plan) {
+    plan$is_certain <- as.integer(plan$is_certain %||% logical(length(plan$order)))
+    if (length(stand_in$endogenous)) confound_responses(plan, terms) else plan
+  })
+  list(table = table, terms = terms, plans = plans, is_replicate = isTRUE(calibration$is_replicate))
 }
 
-# With few rows to a term, weights can take the fit only part of the way.
-tilt_weights <- function(terms, weights, covariance, moves) {
-  table <- list(values = terms$values, weights = weights)
-  for (share in (10:1) / 10) {
-    tilted <- .Call(C_tilt, table, terms$responses, covariance + share * moves)
+# To instrument a predictor is to doubt that it shares no hidden cause with the outcome, whatever
+# the graph says. Such a cause can tie the later of the two, and all that follows, to any column.
+confound_responses <- function(plan, terms) {
+  ends <- vapply(terms$sources[seq_len(terms$responses)], function(x) max(match(x, plan$order)), 0L)
+  later <- which(seq_along(plan$order) >= min(ends[ends > min(ends)], max(ends)))
+  plan$pillows[later] <- lapply(later - 1L, function(count) plan$order[seq_len(count)])
+  plan
+}
+
+# The terms' `observed` covariance and the graphs' mean `moves` of it, or NULL if there are none.
+implied_moves <- function(problem, plans = problem$plans) {
+  found <- lapply(plans, function(plan) {
+    report <- progress_reporter("Calibrating")
+    .Call(C_implied_moves, problem$table, plan, problem$terms, problem$is_replicate, report)
+  })
+  if (any(lengths(found) > 0L)) pool_fields(found, "moves")
+}
+
+# The first of the results that is not NULL, with these `fields` averaged over all. NULL counts as 0.
+pool_fields <- function(results, fields) {
+  found <- results[lengths(results) > 0L]
+  for (field in fields) {
+    found[[1L]][[field]] <- Reduce(`+`, lapply(found, `[[`, field)) / length(results)
+  }
+  found[[1L]]
+}
+
+# Weights that take the fit a `share` of the way to the graph, or as far as they can with few rows
+# to a term. Returns the `weights`, the `share` and the `covariance` reached; or NULL.
+tilt_weights <- function(problem, implied, weights, share = 1) {
+  table <- list(values = problem$terms$values, weights = weights)
+  for (share in if (!is.null(implied) && share > 0) share * (10:1) / 10) {
+    covariance <- implied$observed + share * implied$moves
+    tilted <- .Call(C_tilt, table, problem$terms$responses, covariance)
     if (!is.null(tilted)) {
-      return(tilted)
+      return(list(weights = tilted, share = share, covariance = covariance))
     }
   }
-  weights
 }
 
 # For each term, the graph's columns that it is a function of, counted from zero. A column that the

@@ -76,5 +76,10 @@ core <- list(
   rule_tolerance = 1e-5,
   shape_knots = 25,
   shape_reach = 3,
+  status = c(
+    omitted = 0L,
+    unknown = 1L,
+    absent = 2L
+  ),
   term_fields = 10
 )

@@ -23,7 +23,7 @@ score_fold <- function(index, spec) {
     set.seed(seed)
     model <- spec$models[[candidates$model[[i]]]]
     fit <- fit_job(model$adapter, job, model$args, model$calibrate)
-    if (is.na(lambda[[i]])) lambda[[i]] <- lambda_used(fit, rows)
+    if (is.na(lambda[[i]])) lambda[[i]] <- augmentation_info(rows)$lambda %||% NA_real_
     scores[[i]] <- score_model(fit, model$adapter, test, spec$loss)
   }
   list(
@@ -31,11 +31,6 @@ score_fold <- function(index, spec) {
     lambda = lambda, metrics = unlist(lapply(scores, `[[`, "metric")),
     trace = trace_augment(train, augmented)
   )
-}
-
-lambda_used <- function(fit, rows) {
-  info <- augmentation_info(rows)
-  (if (is_calibrated(fit)) info$calibration$lambda else info$lambda) %||% NA_real_
 }
 
 # A model that is scored must keep its predictors' levels, whatever the learner.

@@ -22,43 +22,37 @@ real_job <- function(job) {
   job
 }
 
-# A function of `lambda` and `plans` that gives the job's weights. A part of the rows, or a learner
-# that takes no weights, gets the plain fit: a graph's independences need not hold in a selection.
-job_calibrator <- function(job, adapter, terms = NULL) {
-  if (job$rows < length(job$calibration$weights) || is.null(adapter$weights)) {
-    return(function(...) job$weights)
+# NULL for a part of the rows, or a learner that takes no weights, which get the plain fit: a graph's
+# independences need not hold in a selection.
+job_problem <- function(job, adapter, args) {
+  if (job$rows == length(job$calibration$weights) && !is.null(adapter$weights)) {
+    family <- tryCatch(as_family(args[["family"]])$family, error = function(error) NULL)
+    stand_in <- list(
+      endogenous = instrumented_variables(job$formula, adapter$package),
+      is_binomial = any(grepl("binomial$", family))
+    )
+    calibration_problem(job$calibration, job$data, job$formula, stand_in)
   }
-  calibrator(job$calibration, terms %||% calibration_terms(job$calibration, job$data, job$formula))
 }
 
-fit_calibrated <- function(adapter, job, args, terms = NULL) {
+# Gives a job of real rows its weights. If they moved, it keeps the `problem` and the `tilt`.
+calibrate_job <- function(job, adapter, args) {
+  problem <- job_problem(job, adapter, args)
+  job$tilt <- if (!is.null(problem)) tilt_weights(problem, implied_moves(problem), job$weights)
+  if (!is.null(job$tilt)) job[c("weights", "problem")] <- list(job$tilt$weights, problem)
+  job$is_calibrated <- TRUE
+  job
+}
+
+fit_calibrated <- function(adapter, job, args) {
   real <- real_job(job) %||% cli::cli_abort(c(
     "Cannot tell which of these rows are real, so the coefficients cannot be calibrated.",
     i = "Join, reshape or convert the data before augmenting, and leave {.field .weight} as it is.",
     i = "If you only predict, or made the rows yourself, set {.code calibrate = FALSE}."
   ), call = job$call)
-  real$weights <- job_calibrator(real, adapter, terms)()
-  real$is_calibrated <- TRUE
-  keep_for_refits(run_adapter(adapter, real, args), adapter, real, args)
-}
-
-# The formula's terms are worked out once, on the bootstrap's first sample, which is all the rows.
-fit_undrawn <- function(adapter, parts, formula, args, calibrate) {
-  if (!calibrate || !isTRUE(adapter$coefficients) || !is.null(args[["subset"]])) {
-    stop("This fit needs the synthetic rows.")
-  }
-  rows <- parts$request$rows
-  job <- plain_job(list(data = parts$data, rows = length(rows)), formula, NULL)
-  job[c("calibration", "real")] <- list(parts$calibration, seq_along(rows))
-  memo <- parts$request$memo
-  key <- bare_values(job$formula)
-  if (identical(rows, job$real)) {
-    known <- list(key = key, terms = calibration_terms(job$calibration, job$data, job$formula))
-    memo$formulas <- c(memo$formulas, list(known))
-  }
-  terms <- Find(function(known) identical(known$key, key), memo$formulas)$terms
-  if (!is.null(terms)) terms$values <- terms$values[rows, , drop = FALSE]
-  fit_calibrated(adapter, job, args, terms)
+  real <- calibrate_job(real, adapter, args)
+  model <- keep_for_refits(run_adapter(adapter, real, args), adapter, real, args)
+  if (is.null(real$tilt)) model else mark_moved(model)
 }
 
 # The one path to a model, for fit_augmented() and cv_augmented() alike. Whether an unknown learner
@@ -85,25 +79,35 @@ fit_unknown_calibrated <- function(adapter, job, args) {
   uncalibrated
 }
 
-# What summary() and check_sensitivity() need to fit the model again.
+# What standard errors, the bootstrap and check_sensitivity() need to fit the model again.
 keep_for_refits <- function(model, adapter, job, args) {
   if (!is.null(guard_of(model)) && !isFALSE(adapter$coefficients)) {
     real <- if (isTRUE(job$is_calibrated)) job else real_job(job)
-    if (!is.null(real)) attr(model, "guard")$refit <- list(
-      adapter = adapter, job = real, args = args
-    )
+    if (!is.null(real)) {
+      real$formula <- freeze_formula(real$formula, names(real$data))
+      attr(model, "guard")$refit <- list(adapter = adapter, job = real, args = args)
+    }
   }
   model
 }
 
-refit_estimates <- function(refit, weights) {
-  refit$job$weights <- weights
-  plain_estimates(suppressMessages(run_adapter(refit$adapter, refit$job, refit$args)))
+# A refit comes later, by when a variable such as a loop's cut-off may have changed.
+freeze_formula <- function(formula, columns) {
+  env <- environment(formula) %||% globalenv()
+  outside <- Filter(function(name) exists(name, env), setdiff(all.vars(formula), columns))
+  if (length(outside)) {
+    environment(formula) <- list2env(mget(outside, env, inherits = TRUE), parent = env)
+  }
+  formula
 }
 
-plain_fit <- function(refit) {
-  suppressMessages(run_adapter(refit$adapter, real_job(refit$job), refit$args))
+# The learner said what it had to say at the first fit.
+refit_model <- function(refit, weights) {
+  refit$job$weights <- weights
+  suppressWarnings(suppressMessages(run_adapter(refit$adapter, refit$job, refit$args)))
 }
+
+plain_fit <- function(refit) refit_model(refit, real_job(refit$job)$weights)
 
 is_calibrated <- function(model) {
   isTRUE(guard_of(model)$refit$job$is_calibrated)

@@ -100,13 +100,8 @@ fit_augmented <- function(augmented, learner, formula, ..., calibrate = TRUE) {
   call <- rlang::current_env()
   calibrate <- check_flag(calibrate)
   adapter <- find_adapter(check_function(learner))
-  parts <- if (is_undrawn(augmented)) augmented()
-  augmented <- parts$data %||% augmented
   check_model_inputs(augmented, formula, "augmented", call)
   args <- if (...length()) evaluate_arguments(rlang::enquos(...), augmented, call) else list()
-  if (!is.null(parts)) {
-    return(fit_undrawn(adapter, parts, formula, args, calibrate))
-  }
   keep <- args[["subset"]]
   args[["subset"]] <- NULL
   if (!is.null(keep)) {

@@ -117,8 +117,7 @@ update_formula <- function(model, new) {
     return(stats::update(structure(model, class = "fixest"), new, evaluate = FALSE)$fml)
   }
   old <- guard_of(model)$formula
-  parts <- function(x) if (rlang::is_call(x, "|")) c(parts(x[[2L]]), x[[3L]]) else list(x)
-  sides <- lapply(list(old, new), function(formula) parts(formula[[length(formula)]]))
+  sides <- lapply(list(old, new), function(formula) bar_parts(formula[[length(formula)]]))
   updated <- lapply(seq_len(max(lengths(sides))), function(i) {
     old[[3L]] <- sides[[1L]][i][[1L]] %||% 1
     new[[length(new)]] <- sides[[2L]][i][[1L]] %||% quote(.)

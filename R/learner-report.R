@@ -33,6 +33,15 @@ wald_table <- function(model) {
   table
 }
 
+wald_limits <- function(model, parm, level, df) {
+  tails <- (1 + c(-1, 1) * check_number(level, 0, 1)) / 2
+  estimates <- stats::coef(model)
+  errors <- sqrt(diag(stats::vcov(model)))[names(estimates)]
+  limits <- estimates + outer(errors, stats::qt(tails, df))
+  colnames(limits) <- paste(format(100 * tails, trim = TRUE, digits = 3L), "%")
+  if (missing(parm)) limits else limits[parm, , drop = FALSE]
+}
+
 #' @export
 summary.augmented_fit <- function(object, ...) {
   result <- if (is_open(object, "summary")) {
@@ -49,6 +58,7 @@ summary.augmented_fit <- function(object, ...) {
   attr(result, "real_rows") <- format_real_rows(object)
   attr(result, "comparison") <- compare_with_plain(object)
   attr(result, "is_calibrated") <- is_calibrated(object)
+  attr(result, "is_moved") <- !is.null(guard_of(object)$variance)
   prepend_class(result, "summary.augmented_fit")
 }
 
@@ -79,11 +89,16 @@ print.summary.augmented_fit <- function(x, ...) {
     print(attr(x, "comparison"), digits = 4L)
     cat("\n")
   }
-  blind_spot <- if (attr(x, "is_calibrated")) "what the graph gains" else "how the rows were made"
-  writeLines(strwrap(sprintf(
-    "Standard errors are those of %s, and ignore %s. boot_augmented() takes that into account.",
-    attr(x, "real_rows"), blind_spot
-  )))
+  writeLines(strwrap(if (isTRUE(attr(x, "is_moved"))) {
+    "Standard errors count the graph's gain, and the doubt that its omitted arrows are truly zero."
+  } else if (attr(x, "is_calibrated")) {
+    sprintf("The graph moves nothing here, so this is the plain fit to %s.", attr(x, "real_rows"))
+  } else {
+    sprintf(
+      "Standard errors are those of %s, and ignore how the rows were made. %s",
+      attr(x, "real_rows"), "boot_augmented() takes that into account."
+    )
+  }))
   invisible(x)
 }
 

@@ -30,33 +30,36 @@ check_sensitivity <- function(fit, lambda = seq(0, 1, by = 0.25)) {
   if (is.null(calibration) || !length(plain_estimates(fit))) {
     abort_argument(fit, "a model with coefficients, fitted to rows from a graph", "fit", call)
   }
-  lambda <- sort(c(0, check_lambdas(c(lambda, calibration$lambda, 1), call)))
+  lambda <- sort(c(0, check_lambdas(c(lambda, 1), call)))
   job <- real_job(refit$job)
-  weigh <- job_calibrator(job, refit$adapter)
-  arrows <- omitted_arrows(calibration, all.vars(job$formula), call)
-  weights <- c(lapply(lambda, weigh), Map(function(from, to) {
-    weigh(plans = lapply(calibration$plans, join_pair, from, to))
+  problem <- job_problem(job, refit$adapter, refit$args)
+  arrows <- omitted_arrows(problem$plans, colnames(calibration$values), all.vars(job$formula), call)
+  weigh <- function(implied, share = 1) {
+    tilt_weights(problem, implied, job$weights, share)$weights %||% job$weights
+  }
+  implied <- implied_moves(problem)
+  weights <- c(lapply(lambda, weigh, implied = implied), Map(function(from, to) {
+    weigh(implied_moves(problem, lapply(problem$plans, join_pair, from, to)))
   }, arrows$from, arrows$to))
   plain <- plain_fit(refit)
   terms <- statistic_numbers(plain_estimates(plain), call)
   estimates <- vapply(cli::cli_progress_along(weights, "Refitting"), function(k) {
-    statistic_numbers(refit_estimates(refit, weights[[k]]), call)[names(terms)]
+    statistic_numbers(plain_estimates(refit_model(refit, weights[[k]])), call)[names(terms)]
   }, terms)
   errors <- if (is_open(plain, "vcov")) sqrt(diag(as.matrix(stats::vcov(plain))))[names(terms)]
   each_term <- function(x) rep(x, each = length(terms))
   result <- new_frame(list(
     term = rep(names(terms), length(weights)),
-    lambda = each_term(c(lambda, rep(calibration$lambda, length(arrows$label)))),
+    lambda = each_term(c(lambda, rep(1, length(arrows$label)))),
     restored = each_term(c(rep(NA_character_, length(lambda)), arrows$label)),
     estimate = unname(c(estimates)), shift = unname(c(estimates - terms) / (errors %||% NA_real_))
   ))
-  structure(result, used = calibration$lambda, class = c("sensitivity_check", "data.frame"))
+  structure(result, used = 1, class = c("sensitivity_check", "data.frame"))
 }
 
 # The pairs among the variables and their ancestors that some plan takes to be independent.
-omitted_arrows <- function(calibration, variables, call) {
-  names <- colnames(calibration$values)
-  pairs <- do.call(rbind, lapply(calibration$plans, function(plan) {
+omitted_arrows <- function(plans, names, variables, call) {
+  pairs <- lapply(plans, function(plan) {
     used <- intersect(match(variables, names) - 1L, plan$order)
     for (k in rev(seq_along(plan$order))) {
       if (plan$order[[k]] %in% used) used <- union(used, plan$pillows[[k]])
@@ -67,7 +70,8 @@ omitted_arrows <- function(calibration, variables, call) {
       )
     })
     cbind(as.integer(unlist(from)), rep(plan$order, lengths(from)))
-  }))
+  })
+  pairs <- do.call(rbind, c(list(matrix(0L, 0L, 2L)), pairs))
   either_way <- cbind(pmin(pairs[, 1L], pairs[, 2L]), pmax(pairs[, 1L], pairs[, 2L]))
   pairs <- pairs[!duplicated(either_way), , drop = FALSE]
   if (nrow(pairs) > 1000L) abort_limit("The graph omits", nrow(pairs), 1000L, "arrows", call)

@@ -28,16 +28,12 @@ restrict_inference <- function(model, job) {
 #' @export
 vcov.augmented_survey <- function(object, ...) {
   parts <- object$qr
-  kept <- seq_len(parts$rank)
-  used <- object$weights > 0
-  basis <- qr.Q(parts)[, kept, drop = FALSE]
-  scores <- basis * (object$residuals * sqrt(object$weights))[used] / pmax(
-    1 - rowSums(basis^2), 1e-8
-  )
-  names <- names(stats::coef(object))
-  covariance <- matrix(NA_real_, length(names), length(names), dimnames = list(names, names))
-  covariance[parts$pivot[kept], parts$pivot[kept]] <-
-    tcrossprod(backsolve(parts$qr, t(scores), parts$rank))
+  leverage <- rowSums(qr.Q(parts)[, seq_len(parts$rank), drop = FALSE]^2)
+  is_known <- !is.na(stats::coef(object))
+  covariance <- outer(is_known, is_known) * NA_real_
+  weights <- fitted_row_weights(object)
+  covariance[is_known, is_known] <-
+    crossprod(linear_influence(object) * (weights / pmax(1 - leverage, 1e-8)))
   covariance
 }
 
@@ -48,9 +44,5 @@ df.residual.augmented_survey <- function(object, ...) {
 
 #' @export
 confint.augmented_survey <- function(object, parm, level = 0.95, ...) {
-  tails <- (1 + c(-1, 1) * check_number(level, 0, 1)) / 2
-  reach <- outer(sqrt(diag(stats::vcov(object))), stats::qt(tails, stats::df.residual(object)))
-  limits <- stats::coef(object) + reach
-  colnames(limits) <- paste(format(100 * tails, trim = TRUE, digits = 3L), "%")
-  if (missing(parm)) limits else limits[parm, , drop = FALSE]
+  wald_limits(object, parm, level, stats::df.residual(object))
 }

@@ -152,7 +152,8 @@ find_adapter <- function(learner) {
   for (name in names(known)) {
     if (identical(learner, home[[name]])) {
       head <- call("::", as.name(package), as.name(name))
-      return(c(do.call(new_adapter, known[[name]]), learner = learner, name = name, head = head))
+      adapter <- do.call(new_adapter, known[[name]])
+      return(c(adapter, learner = learner, package = package, name = name, head = head))
     }
   }
   c(guess_adapter(learner), learner = learner)

@@ -9,6 +9,7 @@ fit_nodes <- function(table, plan, threads, call) {
       filler = skip$filler %||% 0
     )
   })
+  plan["doubts"] <- list(plan$doubts)
   report <- progress_reporter("Fitting each variable")
   fits <- .Call(C_fit_model, table, table$observed, plan, given, threads, report)
   if (!is.list(fits)) {

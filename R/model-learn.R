@@ -94,7 +94,8 @@ learn_causal_model <- function(data, graph, weights = NULL, types = NULL,
   }
   table <- mark_skips(read_nodes(data, graphs[[1L]]$nodes, weights, types, na_action, 5L, call))
   rules <- check_rules(rules, table, call)
-  model <- fit_causal_model(table, graphs[[1L]], rules, check_flag(certain), threads, call)
+  certain <- check_certain(certain, table, call)
+  model <- fit_causal_model(table, graphs[[1L]], rules, certain, threads, call)
   # So that a vector along the rows of `data`, such as clusters, can be matched to the model's.
   model$data$is_used <- seq_len(nrow(data)) %in% table$rows
   model
@@ -119,24 +120,26 @@ fit_causal_model <- function(table, graph, rules, certain, threads, call) {
   n <- nrow(table$values)
   merged <- merge_copied_rows(table)
   names <- names(table$blueprint)
-  plan <- restore_arrows(plan_model(graph, merged, rules, call), table, certain, threads, call)
+  plan <- weigh_plan(plan_model(graph, merged, rules, certain, call), table, threads, call)
   fitted <- merged
   if (!is.null(plan$completions)) {
     fitted <- merge_equal_completions(
       fitting_table(merged, plan$completions, missing_settings$stacked)
     )
   }
-  plan <- mark_unknown(plan, graph, names)
+  omitted <- plan$omitted
+  omitted[c("from", "to")] <- lapply(omitted[c("from", "to")], function(x) names[x + 1L])
   directed <- graph$kind == 1L & !graph$unknown
   causes <- split(graph$nodes[graph$from[directed]], factor(graph$nodes[graph$to[directed]], names))
   nodes <- Map(
     function(causes, pillow, fit) c(list(causes = causes, pillow = names[pillow + 1L]), fit),
-    causes, plan$pillows[order(plan$order)], fit_nodes(fitted, plan, threads, call)
+    causes, plan$pillows[order(plan$order)],
+    fit_nodes(fitted, add_doubts(plan, fitted), threads, call)
   )
   model <- new_causal_model(list(
     blueprint = table$blueprint, graph = graph, nodes = nodes, order = plan$order,
     derived = plan$derived, constraints = plan$constraints, rules = rules,
-    restored = plan$restored, certain = certain, n = n,
+    omitted = new_frame(omitted), omitted_scale = plan$omitted_scale, certain = certain, n = n,
     data = merged[c("values", "weights")]
   ))
   model$completions <- plan$completions

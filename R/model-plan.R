@@ -1,8 +1,37 @@
 # What each column is drawn from, and in what order. C counts columns from zero.
 
-# The plan before any arrow is restored.
-plan_model <- function(graph, table, rules, call) {
-  plan_rules(plan_derived(graph, table, call), table, rules)
+# What the user asserted, before any arrow is weighed.
+plan_model <- function(graph, table, rules, certain, call) {
+  names <- colnames(table$values)
+  plan <- plan_rules(plan_derived(graph, table, call, order_ties(graph, certain)), table, rules)
+  plan$is_certain <- is_certain(certain, names)
+  plan$possible <- possible_members(plan, graph, names)
+  plan
+}
+
+# Where the arrows leave the order open it follows the graph's nodes, so that the order of the
+# columns cannot matter. A certain column comes late, so that all it is independent of is earlier.
+order_ties <- function(graph, certain) {
+  graph$nodes[order(is_certain(certain, graph$nodes))]
+}
+
+is_certain <- function(certain, names) {
+  if (is.character(certain)) names %in% certain else rep(certain, length(names))
+}
+
+check_certain <- function(certain, table, call) {
+  if (!rlang::is_bool(certain) && (!is.character(certain) || anyNA(certain))) {
+    abort_argument(certain, "`TRUE`, `FALSE` or names of columns", "certain", call)
+  }
+  names <- names(table$blueprint)
+  absent <- if (is.character(certain)) setdiff(certain, names)
+  if (length(absent)) {
+    cli::cli_abort(
+      c("{.arg certain} names {.var {absent}}, which the graph does not.", suggest_names(absent, names)),
+      call = call
+    )
+  }
+  certain
 }
 
 # Returns the `order`, and the `pillows` in that order.
@@ -22,10 +51,10 @@ number_members <- function(pillows, columns) {
   pillows
 }
 
-# The columns' names, with those that are missing by design after the others.
-gates_first <- function(blueprint) {
-  gates <- lapply(blueprint, function(column) column$skip$gates)
-  names(blueprint)[order((lengths(gates) > 0L) * (2L - names(blueprint) %in% unlist(gates)))]
+# These names of all the columns, with those that are missing by design after the others.
+gates_first <- function(blueprint, names) {
+  gates <- lapply(blueprint[names], function(column) column$skip$gates)
+  names[order((lengths(gates) > 0L) * (2L - names %in% unlist(gates)))]
 }
 
 # By column, the part of its skip whose gates come before it. Behind any other gate a cell is
@@ -67,9 +96,9 @@ add_sources <- function(plan) {
 }
 
 # Adds the `derived` columns, moved after their sources where the graph allows.
-plan_derived <- function(graph, table, call) {
+plan_derived <- function(graph, table, call, preferred = colnames(table$values)) {
   names <- colnames(table$values)
-  preferred <- gates_first(table$blueprint)
+  preferred <- gates_first(table$blueprint, preferred)
   plan <- plan_graph(graph, names, preferred)
   plan$derived <- find_derived(table, plan$order)
   early <- backward_rules(table, plan$order, plan$derived)
@@ -109,41 +138,23 @@ add_arrow <- function(plan, from, to) {
   plan
 }
 
-# A complete table, as the routines that weigh a graph against it take it.
-as_evidence <- function(table) {
-  levels <- lengths(lapply(table$blueprint, `[[`, "levels"), use.names = FALSE)
-  list(
-    values = table$values, weights = table$weights, effective_rows = kish_size(table$weights),
-    levels = levels * unname(blueprint_types(table$blueprint) == "categorical")
-  )
-}
-
-describe_restored <- function(restored, names) {
-  if (length(restored)) {
-    arrows <- paste(names[restored[1L, ] + 1L], "->", names[restored[2L, ] + 1L])
-    sprintf(
-      "Restored %s, which the graph omits and the data plainly demand. The data do not give the %s",
-      format_some(arrows), "direction."
-    )
-  }
-}
-
 model_plan <- function(model) {
-  pillows <- number_members(lapply(model$nodes, `[[`, "pillow"), names(model$nodes))
-  c(list(pillows = pillows[model$order + 1L]), model[c("order", "derived", "constraints", "rules")])
+  names <- names(model$nodes)
+  pillows <- number_members(lapply(model$nodes, `[[`, "pillow"), names)
+  omitted <- c(model$omitted)
+  omitted[c("from", "to")] <- lapply(omitted[c("from", "to")], function(x) match(x, names) - 1L)
+  c(model[c("order", "derived", "constraints", "rules")], list(
+    pillows = pillows[model$order + 1L], omitted = omitted,
+    is_certain = is_certain(model$certain, names)
+  ))
 }
 
-# Moves to the end of each pillow the members that only unknown arrows put there, and gives their
-# number by column as `doubtful`.
-mark_unknown <- function(plan, graph, names) {
-  plan$doubtful <- integer(length(names))
-  if (!any(graph$unknown)) {
-    return(plan)
+# For each pillow, the members that only unknown arrows put there.
+possible_members <- function(plan, graph, names) {
+  if (any(graph$unknown)) {
+    order <- names[plan$order + 1L]
+    known <- plan_graph(keep_edges(graph, !graph$unknown), names, order)$pillows
+    possible <- Map(setdiff, plan_graph(graph, names, order)$pillows, known)
+    unname(replace(possible, plan$order %in% rule_columns(plan$derived), list(integer())))
   }
-  order <- names[plan$order + 1L]
-  known <- plan_graph(keep_edges(graph, !graph$unknown), names, order)$pillows
-  doubtful <- Map(setdiff, plan_graph(graph, names, order)$pillows, known)
-  plan$pillows <- Map(function(all, last) c(setdiff(all, last), last), plan$pillows, doubtful)
-  plan$doubtful[plan$order + 1L] <- lengths(doubtful)
-  plan
 }

@@ -48,7 +48,7 @@ summary.causal_model <- function(object, ...) {
     n = model$n, variables = variables, inputs = inputs,
     rules = describe_rules(model$constraints, model$rules, model$blueprint),
     notes = c(
-      model$graph$note, describe_restored(model$restored, names(types)),
+      model$graph$note, describe_supported(model),
       describe_skips(model$blueprint)
     )
   ))
@@ -65,7 +65,7 @@ list_inputs <- function(model, measured) {
     reasons <- list(
       `hidden common cause` = by_graph[[names[[j]]]],
       `possible cause` = graph$nodes[graph$from[graph$unknown & effects == names[[j]]]],
-      restored = names[model$restored[1L, model$restored[2L, ] == j - 1L] + 1L],
+      omitted = model$omitted$from[model$omitted$to == names[[j]]],
       cause = model$nodes[[j]]$causes
     )
     for (reason in names(reasons)) role[input %in% reasons[[reason]]] <- reason

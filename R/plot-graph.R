@@ -21,7 +21,8 @@ autoplot.causal_model <- function(object, ...) { # nolint: object_name_linter.
   labels <- ifelse(variables$explained > 0, sprintf("\n%.0f%%", 100 * variables$explained), "")
   picture <- draw_graph(
     object$graph, 0.15 + 2.5 * pmin(strengths, 1),
-    rlang::set_names(paste0(variables$variable, labels), variables$variable)
+    rlang::set_names(paste0(variables$variable, labels), variables$variable),
+    supported_arrows(validate_model(object))
   )
   picture + ggplot2::labs(caption = paste(c(
     "Thicker arrows are stronger. A percentage is the share of variance explained.",
@@ -29,8 +30,10 @@ autoplot.causal_model <- function(object, ...) { # nolint: object_name_linter.
   ), collapse = "\n"))
 }
 
-# `widths` are the edges', and `labels` are named by node.
-draw_graph <- function(object, widths = rep(0.5, length(object$from)), labels = NULL) {
+# `widths` are the edges', and `labels` are named by node. `omitted` lists further arrows by the
+# names of their ends.
+draw_graph <- function(object, widths = rep(0.5, length(object$from)), labels = NULL,
+                       omitted = NULL) {
   names <- admg_order(object)
   if (length(names) > 100L) {
     cli::cli_abort("A plot can show 100 nodes, and this graph has {length(names)}.")
@@ -62,6 +65,7 @@ draw_graph <- function(object, widths = rep(0.5, length(object$from)), labels = 
   captions <- c(
     if (!all(directed)) "Dashed two-headed arrows mark hidden common causes.",
     if (any(object$unknown & is_drawn)) "Pale arrows may or may not be there.",
+    if (NROW(omitted)) "Green lines mark arrows that the graph omits and the data support.",
     if (length(unjoined)) "Dotted lines mark pairs that are known to be unjoined.",
     if (has_tiers) "Tiers run from top to bottom. Whether any other pair is joined is unknown."
   )
@@ -71,6 +75,9 @@ draw_graph <- function(object, widths = rep(0.5, length(object$from)), labels = 
     draw_paths(nodes, unjoined[, 1L], unjoined[, 2L], TRUE, 0.5, linetype = "dotted") +
     draw_edges(directed & !object$unknown, "last", colour = plot_colours[["main"]]) +
     draw_edges(!directed, "both", colour = plot_colours[["main"]], linetype = "42") +
+    draw_paths(nodes, match(omitted$from, names), match(omitted$to, names), FALSE, 0.7,
+      colour = plot_colours[["omitted"]]
+    ) +
     ggplot2::geom_tile(ggplot2::aes(width = 2 * .data$half_width, height = 2 * .data$half_height),
       fill = "white", colour = plot_colours[["main"]], linewidth = 0.3
     ) +

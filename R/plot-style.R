@@ -8,6 +8,8 @@ plot_colours <- c(
   synthetic = "#D55E00",
   # Augmentation at the settings of the original papers.
   published = "#CC79A7",
+  # Arrows that a graph omits and the data support.
+  omitted = "#009E73",
   # Anything that is none of those: in front, behind, and as a background.
   main = "grey20", minor = "grey65", background = "grey94"
 )

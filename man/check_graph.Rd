@@ -37,9 +37,10 @@ check_graph(
 \value{
 A data frame of class \code{graph_check} with a row for each claim, strongest evidence first:
 \code{from} and \code{to} are independent \code{given} these nodes; \code{p_value}; \code{p_adjusted}; \code{contradicted}
-(\code{p_adjusted} is at most \code{alpha}); \code{suggested}; and \code{detectable}, the partial correlation of a
-straight-line effect that the test would find four times in five. A claim with too few rows for
-its given nodes has the p-value \code{NA}.
+(\code{p_adjusted} is at most \code{alpha}); \code{suggested}; \code{detectable}, the partial correlation of a
+straight-line effect that the test would find four times in five; and \code{weight}, the share of
+the arrow's plain estimate that its evidence would keep. A claim with too few rows for its
+given nodes, or more of those than \link[=causalaug_limits]{the limit}, has the p-value \code{NA}.
 }
 \description{
 Do your data agree with your graph? Each arrow that you left out is a claim: that two variables
@@ -47,9 +48,10 @@ are unrelated once some others are held fixed. \code{check_graph()} tests every 
 the number of tests (by Holm's method), and names the arrows that seem to be missing.
 }
 \details{
-One missing edge can break several claims. So for each node the strongest violation is
-\code{suggested} as an edge, and the rest are tested again with that edge in place. The data do not
-give a suggested edge's direction: it may also be the reverse, or bidirected.
+One missing edge can break several claims. So the omitted arrows into each node are also weighed
+together, as \code{\link[=learn_causal_model]{learn_causal_model()}} weighs them, and those that account for the violations are
+\code{suggested}. The data do not give a suggested edge's direction: it may also be the reverse, or
+bidirected.
 
 The test correlates what is left of two variables after flexible regressions on the given ones.
 It works for any column type, and allows for steps in the given variables, and sees monotone and

@@ -10,8 +10,8 @@
 
 static const R_CallMethodDef routines[] = {
     ROUTINE(node_terms, 2),
-    ROUTINE(restore_arrows, 5),
-    ROUTINE(implied_covariance, 5),
+    ROUTINE(implied_moves, 5),
+    ROUTINE(move_variance, 6),
     ROUTINE(tilt, 3),
     ROUTINE(profile_column, 1),
     ROUTINE(kish_size, 1),
@@ -22,6 +22,7 @@ static const R_CallMethodDef routines[] = {
     ROUTINE(median_distance, 1),
     ROUTINE(find_hedge, 3),
     ROUTINE(confounded_child, 4),
+    ROUTINE(weigh_claims, 5),
     ROUTINE(graph_labels, 2),
     ROUTINE(graph_redundant, 1),
     ROUTINE(graph_cycle, 1),
@@ -33,7 +34,6 @@ static const R_CallMethodDef routines[] = {
     ROUTINE(graph_separated, 4),
     ROUTINE(graph_project, 2),
     ROUTINE(graph_extend, 1),
-    ROUTINE(test_independence, 3),
     ROUTINE(vector_width, 1),
     ROUTINE(matrix_product, 4),
     ROUTINE(exp_or_log, 2),

@@ -1,53 +1,85 @@
-/* The routines that weigh a graph against the real rows. */
+/* The routines that carry a graph's omissions into a formula's coefficients. */
 #include "routines.h"
 
-#include "core/model/calibrate.h"
-#include "core/model/restore.h"
+#include "core/calibrate/calibrate.h"
 #include "r_progress.h"
 #include "r_record.h"
 #include "r_table.h"
 
-/* A matrix with a column for each of the table's: what it needs, counted from zero, and then -1. */
-SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads, SEXP report) {
-  const ca_host serial = r_host(1);
-  const ca_evidence evidence = r_evidence(&serial, table, plan, r_field(table, "levels"));
-  const int d = evidence.problem.table.columns;
-  ca_host host = r_host_for(threads, (double)evidence.problem.table.rows * d * d / 2);
-  host.progress = r_progress(report);
-  const int *tested = r_ints(is_tested, "is_tested", d, 0, 1);
-  SEXP restored = PROTECT(Rf_allocMatrix(INTSXP, CA_MAX_RESTORED, d));
-  ca_restore_arrows(&host, &evidence, tested, INTEGER(restored));
-  UNPROTECT(1);
-  return restored;
-}
-
-/* A list of the `observed` and `implied` covariance of the matrix `terms`, whose columns are
- * functions of their `sources`; or NULL if the graph says nothing of them. */
-SEXP call_implied_covariance(SEXP table, SEXP plan, SEXP terms, SEXP sources, SEXP report) {
-  ca_host host = r_host(1);
-  host.progress = r_progress(report);
-  const ca_evidence evidence = r_evidence(&host, table, plan, r_field(table, "levels"));
+/* From a list of the matrix `values`, whose columns are functions of their `sources`. */
+static ca_formula read_formula(const ca_host *host, SEXP terms, const ca_table *table) {
   ca_formula formula;
   int rows;
-  formula.values = r_matrix(terms, "terms", &rows, &formula.count);
-  r_require(rows == evidence.problem.table.rows, "terms");
+  formula.values = r_matrix(r_field(terms, "values"), "terms", &rows, &formula.count);
+  r_require(rows == table->rows, "terms");
+  SEXP sources = r_field(terms, "sources");
   r_require(TYPEOF(sources) == VECSXP && Rf_xlength(sources) == formula.count, "sources");
-  ca_pillow *sets = CA_NEW(&host, ca_pillow, formula.count);
+  ca_pillow *sets = CA_NEW(host, ca_pillow, formula.count);
   for (int k = 0; k < formula.count; k++) {
     SEXP set = VECTOR_ELT(sources, k);
-    sets[k] = (ca_pillow){
-        Rf_length(set), r_ints(set, "sources", ANY_LENGTH, 0, evidence.problem.table.columns - 1)};
+    sets[k] = (ca_pillow){Rf_length(set), r_ints(set, "sources", ANY_LENGTH, 0, table->columns - 1)};
     r_require(sets[k].size > 0, "sources");
   }
   formula.sources = sets;
-  const char *names[] = {"observed", "implied", ""};
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  for (int k = 0; k < 2; k++)
-    SET_VECTOR_ELT(result, k, Rf_allocMatrix(REALSXP, formula.count, formula.count));
-  const int asserts = ca_implied_covariance(&host, &evidence, &formula, REAL(VECTOR_ELT(result, 0)),
-                                            REAL(VECTOR_ELT(result, 1)));
+  return formula;
+}
+
+static ca_calibration read_calibration(const ca_host *host, SEXP table, SEXP plan, SEXP terms) {
+  const ca_evidence evidence = r_evidence(host, table, plan, r_field(table, "levels"));
+  const ca_table *rows = &evidence.problem.table;
+  return (ca_calibration){
+      .evidence = evidence,
+      .people = r_people(table, rows->rows),
+      .is_certain = r_ints(r_field(plan, "is_certain"), "is_certain", rows->columns, 0, 1),
+      .formula = read_formula(host, terms, rows)};
+}
+
+static double *new_matrix(SEXP list, int element, int rows, int columns) {
+  return REAL(SET_VECTOR_ELT(list, element, Rf_allocMatrix(REALSXP, rows, columns)));
+}
+
+/* A list of the terms' `observed` covariance and its `moves`, or NULL if the graph says nothing of
+ * them. It draws random numbers only if the table `is_replicate`. */
+SEXP call_implied_moves(SEXP table, SEXP plan, SEXP terms, SEXP is_replicate, SEXP report) {
+  ca_host host = r_host(1);
+  host.progress = r_progress(report);
+  ca_calibration calibration = read_calibration(&host, table, plan, terms);
+  ca_rng rng;
+  if (r_flag(is_replicate, "is_replicate")) {
+    rng = ca_rng_stream(r_seed(), 0);
+    calibration.rng = &rng;
+  }
+  const ca_system *system = ca_fit_system(&host, &calibration);
+  if (!system)
+    return R_NilValue;
+  const int count = calibration.formula.count;
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"observed", "moves", ""}));
+  double *observed = new_matrix(result, 0, count, count);
+  ca_implied_moves(system, observed, new_matrix(result, 1, count, count));
   UNPROTECT(1);
-  return asserts ? result : R_NilValue;
+  return result;
+}
+
+/* A list of `influence` and `doubt`, as ca_move_variance() gives them, or NULL. */
+SEXP call_move_variance(SEXP table, SEXP plan, SEXP terms, SEXP left, SEXP right, SEXP report) {
+  ca_host host = r_host(1);
+  host.progress = r_progress(report);
+  const ca_calibration calibration = read_calibration(&host, table, plan, terms);
+  ca_contrasts contrasts;
+  int columns;
+  contrasts.left = r_matrix(left, "left", &columns, &contrasts.count);
+  r_require(columns == calibration.formula.count, "left");
+  contrasts.right = r_doubles(right, "right", Rf_xlength(left));
+  const ca_system *system = ca_fit_system(&host, &calibration);
+  if (!system)
+    return R_NilValue;
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"influence", "doubt", ""}));
+  double *influence =
+      new_matrix(result, 0, calibration.evidence.problem.table.rows, contrasts.count);
+  ca_move_variance(system, contrasts, influence,
+                   new_matrix(result, 1, contrasts.count, contrasts.count));
+  UNPROTECT(1);
+  return result;
 }
 
 /* The weights, or NULL if there are none. */

@@ -5,6 +5,7 @@
 #include "core/model/diffuseness.h"
 #include "core/model/fit.h"
 #include "core/model/strength.h"
+#include "core/numeric/kernels.h"
 #include "r_nodes.h"
 #include "r_progress.h"
 #include "r_record.h"
@@ -59,6 +60,24 @@ static ca_model read_model(const ca_host *host, SEXP plan) {
   return model;
 }
 
+/* From NULL, or for each column a list of `odds` and `slight`. */
+static const ca_doubts *read_doubts(const ca_host *host, SEXP list, const ca_factorisation *problem) {
+  const int d = problem->table.columns;
+  ca_doubts *doubts = CA_ZEROS(host, ca_doubts, d);
+  r_require(list == R_NilValue || (TYPEOF(list) == VECSXP && Rf_xlength(list) == d), "doubts");
+  for (int column = 0; column < Rf_length(list); column++) {
+    SEXP item = VECTOR_ELT(list, column), odds = r_field(item, "odds");
+    ca_doubts *read = doubts + column;
+    read->odds = r_doubles(odds, "odds", ANY_LENGTH);
+    read->count = Rf_length(odds);
+    read->slight = r_int(r_field(item, "slight"), "slight", 0, read->count);
+    r_require(read->count <= problem->pillows[column].size &&
+                  ca_all_within((size_t)read->count, read->odds, 1e-12, 1e12),
+              "odds");
+  }
+  return doubts;
+}
+
 /* A list of each column's fit; or the column, counted from one, that could not be fitted.
  * `observed` is NULL, or the table that `table` completes. */
 SEXP call_fit_model(SEXP table, SEXP observed, SEXP plan, SEXP given, SEXP threads, SEXP report) {
@@ -71,7 +90,7 @@ SEXP call_fit_model(SEXP table, SEXP observed, SEXP plan, SEXP given, SEXP threa
   r_require(seen.columns == model.columns, "observed");
   const ca_fit_request request = {
       r_read_given(&host, given, model.columns),
-      r_ints(r_field(plan, "doubtful"), "doubtful", model.columns, 0, model.columns),
+      read_doubts(&host, r_field(plan, "doubts"), &problem),
       r_read_skips(&host, plan, model.columns), observed == R_NilValue ? NULL : &seen};
   for (int column = 0; column < model.columns; column++) {
     if (request.given[column] < CA_GIVEN_ORDERED)

@@ -107,9 +107,7 @@ static void code_regression(r_record *r, setting s, ca_regression *model) {
   r_code_double(r, "freedom", &model->freedom);
   r_code_int(r, "has_joint_offsets", &offsets->is_joint, 0, 1);
   r_code_vector(r, "offsets", &offsets->values, &offsets->count, INT_MAX);
-  r_require(offsets->count == 0 ||
-                offsets->count == ca_offset_count(s.marginals, s.pillow, offsets->is_joint),
-            "offsets");
+  r_require(ca_offsets_suit(offsets, s.marginals, s.pillow), "offsets");
   code_partition(r, s, &model->partition);
 }
 

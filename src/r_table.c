@@ -3,6 +3,7 @@
 #include "core/node/marginal.h"
 
 #include <float.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -52,6 +53,11 @@ ca_evidence r_evidence(const ca_host *host, SEXP table, SEXP plan, SEXP levels) 
     if (read.levels[column])
       r_check_codes(&read.problem.table, column, read.levels[column]);
   return read;
+}
+
+const int *r_people(SEXP table, int rows) {
+  SEXP people = r_field(table, "people");
+  return people == R_NilValue ? NULL : r_ints(people, "people", rows, 1, INT_MAX);
 }
 
 ca_rule r_rule(SEXP rule, int columns) {

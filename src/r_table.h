@@ -14,6 +14,8 @@ ca_table r_table(SEXP table);
 ca_factorisation r_factorisation(const ca_host *host, SEXP table, SEXP plan);
 /* The same for a complete table that also has `effective_rows`, with each column's `levels`. */
 ca_evidence r_evidence(const ca_host *host, SEXP table, SEXP plan, SEXP levels);
+/* Its `people`: NULL, or a number for each row. */
+const int *r_people(SEXP table, int rows);
 /* From a list of `column`, `form`, `sources` and `numbers`. */
 ca_rule r_rule(SEXP rule, int columns);
 /* From a list of `demand`, `columns` and `numbers`. */

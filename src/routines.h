@@ -5,8 +5,8 @@
 #include "r_support.h"
 
 SEXP call_node_terms(SEXP plan, SEXP values);
-SEXP call_restore_arrows(SEXP table, SEXP plan, SEXP is_tested, SEXP threads, SEXP report);
-SEXP call_implied_covariance(SEXP table, SEXP plan, SEXP terms, SEXP sources, SEXP report);
+SEXP call_implied_moves(SEXP table, SEXP plan, SEXP terms, SEXP is_replicate, SEXP report);
+SEXP call_move_variance(SEXP table, SEXP plan, SEXP terms, SEXP left, SEXP right, SEXP report);
 SEXP call_tilt(SEXP table, SEXP responses, SEXP covariance);
 SEXP call_profile_column(SEXP column);
 SEXP call_kish_size(SEXP weights);
@@ -17,6 +17,7 @@ SEXP call_gaussian_sum(SEXP x, SEXP centres, SEXP coefficients);
 SEXP call_median_distance(SEXP x);
 SEXP call_find_hedge(SEXP graph, SEXP treatments, SEXP outcomes);
 SEXP call_confounded_child(SEXP graph, SEXP treatments, SEXP exempt, SEXP within);
+SEXP call_weigh_claims(SEXP table, SEXP claims, SEXP statuses, SEXP tested, SEXP report);
 SEXP call_graph_labels(SEXP from, SEXP to);
 SEXP call_graph_redundant(SEXP graph);
 SEXP call_graph_cycle(SEXP graph);
@@ -28,7 +29,6 @@ SEXP call_graph_pillows(SEXP graph, SEXP rank);
 SEXP call_graph_separated(SEXP graph, SEXP x, SEXP y, SEXP given);
 SEXP call_graph_project(SEXP graph, SEXP latent);
 SEXP call_graph_extend(SEXP graph);
-SEXP call_test_independence(SEXP table, SEXP claims, SEXP report);
 SEXP call_vector_width(SEXP limit);
 SEXP call_matrix_product(SEXP a, SEXP b, SEXP transposed, SEXP start);
 SEXP call_exp_or_log(SEXP x, SEXP take_log);

@@ -142,7 +142,7 @@ int ca_fit_model(const ca_host *host, const ca_factorisation *problem,
       keep_to_observed(host, &j, model->rules[column]);
     } else {
       model->nodes[column] = ca_plan_node(host, model->marginals, column, pillow,
-                                          request->doubtful[column], rows, j.repeats);
+                                          request->doubts[column], rows, j.repeats);
       model->nodes[column].skip = request->skips[column];
     }
     host->poll();

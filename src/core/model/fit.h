@@ -5,9 +5,9 @@
 #include "model.h"
 
 typedef struct {
-  /* By column: its kind, how many of its pillow's last members may have no effect, and its skip. */
+  /* By column: its kind, the doubts about its pillow, and its skip. */
   const ca_given *given;
-  const int *doubtful;
+  const ca_doubts *doubts;
   const ca_skip *skips;
   /* If the table holds completions or fillers, the observed cells alone, and otherwise NULL. They
    * describe the columns, and say what the rows are worth. */

@@ -25,8 +25,7 @@ typedef struct {
   const ca_table *table;
   ca_repeats repeats;
   ca_pillow pillow;
-  /* So many of the pillow's last members may have no effect. */
-  int doubtful;
+  ca_doubts doubts;
   /* The rows in use, in random order. A model's form is chosen on the first `subsample` of them. */
   int count, subsample, *rows;
   /* By position in `rows`. The weights sum to the effective number of rows. */

@@ -217,7 +217,7 @@ static void fit_spread(location_fit *fit) {
   ca_fitting *fitting = fit->fitting;
   ca_predictor *spread = &fit->model->spread;
   const int count = fitting->subsample;
-  const int terms = ca_spread_terms(fitting->inputs.marginals, fitting->pillow, spread->terms);
+  const int terms = ca_spread_terms(fitting->inputs.marginals, ca_without_slight(fitting->pillow, fitting->doubts), spread->terms);
   if (terms > FEW_SPREAD_TERMS && terms * ROWS_PER_SPREAD_TERM > count)
     return;
   double typical = TINY;
@@ -328,7 +328,7 @@ static void choose_terms_and_scale(location_fit *fit) {
   ca_fitting *fitting = fit->fitting;
   ca_predictor *predictor = &fit->model->mean.predictor;
   const int is_skewed = fit->marginal->skew != 0;
-  predictor->count = ca_mean_terms(fitting->inputs.marginals, fitting->pillow, fitting->doubtful,
+  predictor->count = ca_mean_terms(fitting->inputs.marginals, fitting->pillow, &fitting->doubts,
                                    fitting->count, fitting->repeats.worth > 0, predictor->terms);
   ca_equations_start(&fitting->mean, predictor, 1);
   const double plain = is_skewed ? fit_on_scale(fit, 0) : INFINITY;

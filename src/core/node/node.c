@@ -41,7 +41,8 @@ static ca_family choose_family(const ca_marginal *m, ca_pillow pillow) {
 typedef struct {
   const ca_host *host;
   const ca_marginal *marginals;
-  ca_pillow pillow;
+  /* The members whose groups keep their means. */
+  ca_pillow grouping;
   int rows, terms;
   ca_repeats repeats;
 } plan;
@@ -52,7 +53,7 @@ static ca_predictor new_predictor(const plan *p) {
 
 static ca_regression new_regression(const plan *p) {
   return (ca_regression){.predictor = new_predictor(p),
-                         .offsets = ca_offsets_new(p->host, p->marginals, p->pillow,
+                         .offsets = ca_offsets_new(p->host, p->marginals, p->grouping,
                                                    (int)(p->rows / p->repeats.copies))};
 }
 
@@ -82,17 +83,18 @@ static void plan_hurdles(const plan *p, const ca_marginal *m, ca_node *node) {
 }
 
 ca_node ca_plan_node(const ca_host *host, const ca_marginal *marginals, int column,
-                     ca_pillow pillow, int doubtful, int rows, ca_repeats repeats) {
+                     ca_pillow pillow, ca_doubts doubts, int rows, ca_repeats repeats) {
   const ca_marginal *m = marginals + column;
   if (m->min == m->max || rows < CA_MIN_MODEL_ROWS) {
     pillow.size = 0;
+    doubts = (ca_doubts){0};
     rows = m->rows;
   }
   const int limit = ca_node_row_limit(marginals, pillow);
   const plan p = {
-      host,   marginals, pillow, rows < limit ? rows : limit, ca_term_limit(marginals, pillow),
+      host,   marginals, ca_without_slight(pillow, doubts), rows < limit ? rows : limit, ca_term_limit(marginals, pillow),
       repeats};
-  ca_node node = {.family = choose_family(m, pillow), .pillow = pillow, .doubtful = doubtful};
+  ca_node node = {.family = choose_family(m, pillow), .pillow = pillow, .doubts = doubts};
   plan_hurdles(&p, m, &node);
   if (pillow.size == 0)
     node.observed = new_pool(&p);
@@ -129,7 +131,7 @@ static void select_rows(ca_fitting *fitting, const int *order, int column, const
     count += is_wanted;
   }
   fitting->count = count;
-  fitting->doubtful = node->doubtful;
+  fitting->doubts = node->doubts;
   ca_fitting_start(fitting, column, node->pillow);
 }
 

@@ -43,8 +43,8 @@ static inline int ca_is_skipped(const ca_skip *skip, const double *columns, size
 typedef struct {
   ca_family family;
   ca_pillow pillow;
-  /* For fitting: so many of the pillow's last members may have no effect. */
-  int doubtful;
+  /* For fitting only. */
+  ca_doubts doubts;
   ca_skip skip;
   int hurdle_count;
   double *hurdle_values;
@@ -62,7 +62,7 @@ typedef struct {
 
 /* Chooses the family and takes the memory, for `rows` that have the column and its pillow. */
 ca_node ca_plan_node(const ca_host *host, const ca_marginal *marginals, int column,
-                     ca_pillow pillow, int doubtful, int rows, ca_repeats repeats);
+                     ca_pillow pillow, ca_doubts doubts, int rows, ca_repeats repeats);
 /* A node is fitted in parts, which may run at once: each hurdle, and last what lies past them. A
  * part uses at most ca_node_row_limit() of the table's rows, taken in the given `order`. */
 int ca_node_row_limit(const ca_marginal *marginals, ca_pillow pillow);

@@ -21,7 +21,7 @@ static int group_count(const ca_marginal *m) {
   return is_discrete && m->level_count > 1 ? m->level_count : 0;
 }
 
-double ca_offset_count(const ca_marginal *marginals, ca_pillow pillow, int is_joint) {
+static double count_offsets(const ca_marginal *marginals, ca_pillow pillow, int is_joint) {
   double sum = 0, product = 1;
   for (int k = 0; k < pillow.size; k++) {
     const int groups = group_count(marginals + pillow.members[k]);
@@ -31,10 +31,16 @@ double ca_offset_count(const ca_marginal *marginals, ca_pillow pillow, int is_jo
   return is_joint && sum > 0 ? product : sum;
 }
 
+int ca_offsets_suit(const ca_offsets *offsets, const ca_marginal *marginals, ca_pillow pillow) {
+  while (pillow.size > 0 && count_offsets(marginals, pillow, offsets->is_joint) > offsets->count)
+    pillow.size--;
+  return count_offsets(marginals, pillow, offsets->is_joint) == offsets->count;
+}
+
 ca_offsets ca_offsets_new(const ca_host *host, const ca_marginal *marginals, ca_pillow pillow,
                           int rows) {
-  const double joint = ca_offset_count(marginals, pillow, 1),
-               apart = ca_offset_count(marginals, pillow, 0);
+  const double joint = count_offsets(marginals, pillow, 1),
+               apart = count_offsets(marginals, pillow, 0);
   const double room = fmin((double)rows / ROWS_PER_OFFSET, MAX_OFFSETS);
   /* The two counts are equal for a single member, whose groups are always kept. */
   const int is_joint = joint <= fmax(room, apart);
@@ -44,11 +50,11 @@ ca_offsets ca_offsets_new(const ca_host *host, const ca_marginal *marginals, ca_
 
 /* Each row's position among the shifts, for the members from `first` that share a table. Returns
  * the member after those. `base` counts the shifts of the tables so far. */
-static int find_cells(const ca_inputs *inputs, int is_joint, int first, int *base, int *cells) {
+static int find_cells(const ca_inputs *inputs, const ca_offsets *offsets, int first, int *base, int *cells) {
   int size = 1, member = first;
   for (int i = 0; i < inputs->rows; i++)
     cells[i] = *base;
-  for (; member < inputs->pillow.size && (is_joint || size == 1); member++) {
+  for (; size == 1 || (offsets->is_joint && size < offsets->count); member++) {
     const ca_marginal *m = inputs->marginals + inputs->pillow.members[member];
     const int groups = group_count(m);
     const double *x = ca_member_values(inputs, member);
@@ -63,7 +69,7 @@ static int find_cells(const ca_inputs *inputs, int is_joint, int first, int *bas
 void ca_add_offsets(const ca_inputs *inputs, const ca_offsets *offsets, double *eta) {
   int cells[CA_CHUNK];
   for (int member = 0, base = 0; base < offsets->count;) {
-    member = find_cells(inputs, offsets->is_joint, member, &base, cells);
+    member = find_cells(inputs, offsets, member, &base, cells);
     for (int i = 0; i < inputs->rows; i++)
       eta[i] += offsets->values[cells[i]];
   }
@@ -103,7 +109,7 @@ static void sweep(ca_fitting *fitting, const ca_offsets *offsets, double *moves)
       ca_fitting_load(fitting, start, rows);
       ca_add_offsets(&fitting->inputs, &moved, gone);
       end = base;
-      next_member = find_cells(&fitting->inputs, offsets->is_joint, member, &end, cells);
+      next_member = find_cells(&fitting->inputs, offsets, member, &end, cells);
       for (int i = 0; i < rows; i++) {
         const double slope = fitting->by_row.slope[start + i];
         shortfalls[cells[i]] += fitting->by_row.shortfall[start + i] - slope * gone[i];

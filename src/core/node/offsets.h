@@ -12,8 +12,8 @@ typedef struct {
   double *values;
 } ca_offsets;
 
-/* The number of shifts that a pillow has in either layout. */
-double ca_offset_count(const ca_marginal *marginals, ca_pillow pillow, int is_joint);
+/* Whether there are as many shifts as some of the pillow's first members need. */
+int ca_offsets_suit(const ca_offsets *offsets, const ca_marginal *marginals, ca_pillow pillow);
 /* The finest layout that so many rows can bear, with all shifts zero. */
 ca_offsets ca_offsets_new(const ca_host *host, const ca_marginal *marginals, ca_pillow pillow,
                           int rows);

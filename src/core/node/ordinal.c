@@ -283,7 +283,7 @@ void ca_fit_ordinal(ca_fitting *fitting, const double *levels, int level_count, 
     model->logit.offsets.count = 0;
     return;
   }
-  predictor->count = ca_mean_terms(fitting->inputs.marginals, fitting->pillow, fitting->doubtful,
+  predictor->count = ca_mean_terms(fitting->inputs.marginals, fitting->pillow, &fitting->doubts,
                                    fitting->count, fitting->repeats.worth > 0, predictor->terms);
   if (model->classes == 2)
     pool_empty_levels(fitting, sizes[1] < sizes[0], predictor);

@@ -22,12 +22,6 @@ static const hyperprior hyperpriors[CA_KIND_COUNT] = {
     [CA_KIND_SPREAD] = {0.3, 0.02, 1, 0.5},
 };
 
-/* Before the data, a doubtful arrow is there with this chance, and then has this variance. Those
- * count as much as so many arrows do. */
-#define USUAL_INCLUSION 0.4
-#define USUAL_SLAB 0.6
-#define PRIOR_ARROWS 5.0
-
 /* Without a cap, separated classes or an exact fit would drive a variance to infinity. */
 #define MAX_LOGIT_VARIANCE 30
 #define MAX_VARIANCE 1e9
@@ -69,12 +63,11 @@ void ca_ridge_start(ca_ridge *ridge, ca_predictor *predictor, int free) {
   count_groups(predictor, groups);
   ridge->predictor = predictor;
   ridge->free = free;
-  ridge->inclusion = USUAL_INCLUSION;
-  ridge->slab = USUAL_SLAB;
   ridge->size = predictor->count + free;
   for (int k = 0; k < predictor->count; k++) {
     const ca_term *term = predictor->terms + k;
-    ridge->variances[term->group] = hyperpriors[term->kind].opening / groups[term->kind];
+    const double opening = hyperpriors[term->kind].opening / groups[term->kind];
+    ridge->variances[term->group] = opening / (term->kind == CA_KIND_DOUBTFUL ? term->prior : 1);
     predictor->coefficients[k] = 0;
   }
 }
@@ -122,54 +115,15 @@ static void solve_once(ca_ridge *ridge) {
   ridge->noise = ridge->rows > 0 ? (left + 1e-100) / fmax(ridge->rows - ridge->free, 1) : 1;
 }
 
-/* What the data alone say of a group, given the rest of the fit: for each coefficient its precision
- * and its squared z score. Returns the log of the odds that a slab gives them over a spike at zero,
- * and the slab's expected degrees of freedom and sum of squared coefficients. */
-typedef struct {
-  double log_odds, freedom, squares, precision;
-} slab_fit;
-
-static slab_fit weigh_slab(const ca_ridge *ridge, int first, int end, double slab) {
-  slab_fit fit = {0, 0, 0, 0};
+/* A doubtful term is shrunk by its odds if its group's variance is that of its own estimate, given
+ * the rest of the fit. */
+static double estimate_variance(const ca_ridge *ridge, int first, int end) {
+  double precision = MIN_VARIANCE;
   for (int k = first; k < end; k++) {
-    const double own = fmin(fmax(ridge->freedom[k], 1e-9), 1 - 1e-9),
-                 prior = ridge->predictor->terms[k].prior;
-    const double precision = own / (1 - own) * penalty(ridge, k) * prior;
-    const double z2 =
-        ridge->solution[k] * ridge->solution[k] * precision / (own * own * prior * ridge->noise);
-    const double kept = slab * precision / (1 + slab * precision);
-    fit.log_odds += (z2 * kept - log1p(slab * precision)) / 2;
-    fit.freedom += kept / (end - first);
-    fit.squares += (kept * kept * z2 + kept) / precision / (end - first);
-    fit.precision += precision / (end - first);
+    const double own = fmin(ridge->freedom[k], 1 - MIN_VARIANCE);
+    precision += own / (1 - own) * penalty(ridge, k) / (end - first);
   }
-  return fit;
-}
-
-/* Averages over whether each doubtful arrow is there, under a spike-and-slab prior whose slab and
- * inclusion rate the node's arrows share. A group gets the variance that shrinks it as that does.
- */
-static void average_doubtful(ca_ridge *ridge) {
-  const ca_predictor *predictor = ridge->predictor;
-  double count = PRIOR_ARROWS, included = PRIOR_ARROWS * USUAL_INCLUSION,
-         squares = included * USUAL_SLAB;
-  for (int first = 0, end; first < predictor->count; first = end) {
-    end = group_end(predictor, first);
-    if (predictor->terms[first].kind != CA_KIND_DOUBTFUL)
-      continue;
-    const slab_fit fit = weigh_slab(ridge, first, end, ridge->slab);
-    const double chance = 1 / (1 + (1 / ridge->inclusion - 1) * exp(-fmin(fit.log_odds, 50)));
-    const double kept = chance * fit.freedom;
-    double *variance = ridge->variances + predictor->terms[first].group;
-    const double wanted = fmin(kept / ((1 - kept + 1e-12) * fit.precision), ridge->slab);
-    /* Half steps down keep arrows from similar causes from all dropping out at once. */
-    *variance = fmax(fmax(wanted, sqrt(*variance * wanted)), MIN_VARIANCE);
-    count++;
-    included += chance;
-    squares += chance * fit.squares;
-  }
-  ridge->inclusion = included / count;
-  ridge->slab = fmin(squares / included, ridge->rows > 0 ? MAX_VARIANCE : MAX_LOGIT_VARIANCE);
+  return 1 / precision;
 }
 
 static void update_variances(ca_ridge *ridge) {
@@ -189,8 +143,10 @@ static void update_variances(ca_ridge *ridge) {
     const double pooling = hyperpriors[term->kind].pooling;
     double squares = pooling * typical[term->kind], freedom = pooling;
     end = group_end(predictor, first);
-    if (term->kind == CA_KIND_DOUBTFUL)
+    if (term->kind == CA_KIND_DOUBTFUL) {
+      ridge->variances[term->group] = fmin(estimate_variance(ridge, first, end), cap / term->prior);
       continue;
+    }
     for (int k = first; k < end; k++) {
       squares +=
           ridge->solution[k] * ridge->solution[k] / (ridge->noise * predictor->terms[k].prior);
@@ -204,7 +160,6 @@ void ca_ridge_solve(ca_ridge *ridge, int steps) {
   solve_once(ridge);
   for (int step = 0; step < steps; step++) {
     update_variances(ridge);
-    average_doubtful(ridge);
     solve_once(ridge);
   }
   memcpy(ridge->predictor->coefficients, ridge->solution,

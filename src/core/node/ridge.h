@@ -16,8 +16,6 @@ typedef struct {
 
   /* By group, relative to the noise variance. */
   double *variances;
-  /* The chance that a doubtful arrow is there, and its variance if so. */
-  double inclusion, slab;
   /* The solution, each unknown's share of a degree of freedom, and the noise variance. */
   double *solution, *freedom, noise;
   /* Room for the penalised equations' Cholesky factor; its inverse by row, and that times X'Wz. */

@@ -150,10 +150,12 @@ void ca_search_start(ca_search *s, int rows, const ca_variable *variables, const
   ca_rescale((size_t)rows, square > 0 ? 1 / sqrt(square) : 0, 0, s->residual, s->residual);
 }
 
+static void load_column(const ca_search *s, const double *column) {
+  ca_times((size_t)s->rows, column, column[0], 1, s->roots, candidate(s));
+}
+
 void ca_search_add(ca_search *s, const double *column) {
-  double *out = candidate(s);
-  for (int i = 0; i < s->rows; i++)
-    out[i] = s->roots[i] * (column[i] - column[0]);
+  load_column(s, column);
   accept_candidate(s);
 }
 
@@ -237,10 +239,10 @@ typedef struct {
   double surplus, price;
 } contest;
 
-/* The likelihood ratio's chi-squared. It leaves the feature as the candidate. */
-static double plain_statistic(const ca_search *s, ca_feature feature) {
+/* The likelihood ratio's chi-squared for the candidate. */
+static double plain_statistic(const ca_search *s) {
   const size_t rows = (size_t)s->rows;
-  const double *column = load_candidate(s, feature);
+  const double *column = candidate(s);
   const double square = ca_dot(rows, column, column), explained = explain(s);
   const double fit = ca_dot(rows, column, s->residual),
                before = ca_dot(rows, s->residual, s->residual);
@@ -253,7 +255,8 @@ static double plain_statistic(const ca_search *s, ca_feature feature) {
 
 /* Enters a feature that was the best of so many `tries`. */
 static void enter(const ca_search *s, ca_feature feature, double tries, contest *best) {
-  const double price = 2 * log(tries), surplus = plain_statistic(s, feature) - price;
+  load_candidate(s, feature);
+  const double price = 2 * log(tries), surplus = plain_statistic(s) - price;
   if (surplus > best->surplus)
     *best = (contest){feature, surplus, price};
 }
@@ -305,8 +308,14 @@ static double robust_statistic(const ca_search *s) {
   return slope * slope / variance;
 }
 
+double ca_search_try(const ca_search *s, const double *column) {
+  load_column(s, column);
+  return plain_statistic(s);
+}
+
 double ca_search_statistic(const ca_search *s, ca_feature feature) {
-  const double plain = plain_statistic(s, feature);
+  load_candidate(s, feature);
+  const double plain = plain_statistic(s);
   return plain > SLIGHT_STATISTIC && orthogonalise(s) ? fmin(plain, robust_statistic(s)) : plain;
 }
 

@@ -42,9 +42,9 @@ static void close_group(term_list *list) {
 }
 
 static void add_main(term_list *list, const ca_marginal *m, int member, ca_basis_shape numeric,
-                     ca_kind kind) {
+                     ca_kind kind, double prior) {
   for (int index = 0; index < width(m); index++)
-    add(list, main_basis(m, member, index, numeric), one, kind, main_prior(m));
+    add(list, main_basis(m, member, index, numeric), one, kind, prior);
 }
 
 /* Higher curves are less likely, which makes the sum a smooth curve. */
@@ -129,21 +129,25 @@ int ca_term_limit(const ca_marginal *marginals, ca_pillow pillow) {
          (pairs < PAIR_BUDGET ? pairs : PAIR_BUDGET);
 }
 
-int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, int rows,
+int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, const ca_doubts *given, int rows,
                   int extrapolates, ca_term *terms) {
+  const ca_doubts doubts = given ? *given : (ca_doubts){0};
   term_list list = {terms, 0, 0, extrapolates};
   int numeric = 0;
   for (int a = 0; a < pillow.size; a++) {
     const ca_marginal *m = marginals + pillow.members[a];
-    const ca_kind kind = a < pillow.size - doubtful ? CA_KIND_LINEAR : CA_KIND_DOUBTFUL;
-    add_main(&list, m, a, CA_BASIS_RAW, kind);
+    const int doubt = a - (pillow.size - doubts.count);
+    const ca_kind kind = doubt < 0 ? CA_KIND_LINEAR : CA_KIND_DOUBTFUL;
+    const double prior = doubt < 0 ? main_prior(m) : doubts.odds[doubt];
+    add_main(&list, m, a, CA_BASIS_RAW, kind, prior);
     close_group(&list);
     if (m->skew != 0 && !has_levels(m)) {
-      add_main(&list, m, a, CA_BASIS_WARPED, kind);
+      add_main(&list, m, a, CA_BASIS_WARPED, kind, prior);
       close_group(&list);
     }
-    numeric += !has_levels(m) && width(m);
+    numeric += !has_levels(m) && width(m) && a < pillow.size - doubts.slight;
   }
+  pillow = ca_without_slight(pillow, doubts);
   int curves = rows < MIN_FINE_CURVE_ROWS ? BROAD_CURVES : CA_MAX_CURVES;
   while (curves * numeric > CURVE_BUDGET)
     curves--;
@@ -167,7 +171,7 @@ int ca_spread_terms(const ca_marginal *marginals, ca_pillow pillow, ca_term *ter
   term_list list = {terms, 0, 0, 0};
   for (int a = 0; a < pillow.size; a++) {
     const ca_marginal *m = marginals + pillow.members[a];
-    add_main(&list, m, a, CA_BASIS_SQUASHED, CA_KIND_SPREAD);
+    add_main(&list, m, a, CA_BASIS_SQUASHED, CA_KIND_SPREAD, main_prior(m));
     if (!has_levels(m) && width(m))
       add(&list, (ca_basis){CA_BASIS_CURVE, a, 1, 0}, one, CA_KIND_SPREAD, 0.3);
     close_group(&list);

@@ -29,7 +29,7 @@ typedef struct {
 /* Groups of one kind borrow strength from each other. */
 typedef enum {
   CA_KIND_LINEAR,
-  /* The linear effect of an arrow that may not be there. */
+  /* The linear effect of an arrow that may not be there. Its `prior` is its odds. */
   CA_KIND_DOUBTFUL,
   /* The first few curves of a member, and the higher ones. */
   CA_KIND_CURVE,
@@ -55,6 +55,18 @@ typedef struct {
   double *coefficients;
 } ca_predictor;
 
+/* The last `count` members of a pillow are arrows that the graph does not vouch for. Each has the
+ * odds of the share of its plain linear effect that is kept. The last `slight` have no other effect.
+ */
+typedef struct {
+  int count, slight;
+  const double *odds;
+} ca_doubts;
+
+static inline ca_pillow ca_without_slight(ca_pillow pillow, ca_doubts doubts) {
+  return (ca_pillow){pillow.size - doubts.slight, pillow.members};
+}
+
 #define CA_MAX_FOUND_TERMS 4
 
 /* The number of linear terms, counting each category. */
@@ -62,10 +74,9 @@ int ca_pillow_width(const ca_marginal *marginals, ca_pillow pillow);
 /* No predictor on this pillow has more terms. */
 int ca_term_limit(const ca_marginal *marginals, ca_pillow pillow);
 
-/* Each writes terms whose groups are numbered in order from zero, and returns their number. The
- * last `doubtful` members of the pillow may have no effect. Curves and products level off; a model
- * that `extrapolates` past the observed values has raw squares and products, which do not. */
-int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, int doubtful, int rows,
+/* Each writes terms whose groups are numbered in order from zero, and returns their number. Curves
+ * and products level off; a model that `extrapolates` past the observed values has raw squares and products, which do not. The doubts may be NULL. */
+int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, const ca_doubts *given, int rows,
                   int extrapolates, ca_term *terms);
 int ca_spread_terms(const ca_marginal *marginals, ca_pillow pillow, ca_term *terms);
 

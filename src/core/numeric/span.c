@@ -47,19 +47,24 @@ void ca_span_clear(ca_span *s) {
   s->size = s->settled = s->rank = 0;
 }
 
-static void extend_gram(const ca_span *s) {
-  const size_t ld = (size_t)s->capacity;
+/* The products of `count` columns, of which those among the first `known` are there already. */
+static void extend_gram(const ca_span *s, int known, int count, const double *x, double *gram,
+                        size_t ld) {
   for (int first = 0; first < s->rows; first += BLOCK_ROWS) {
     const int rows = start_block(s, first);
-    for (int j = s->settled, end = 0; j < s->size; j = end) {
-      end = at_most((j / PANEL + 1) * PANEL, s->size);
-      ca_crossprod(end, end - j, rows, s->columns + first, s->stride, ca_span_column(s, j) + first,
-                   s->stride, s->gram + j * ld, ld, first ? CA_ADD : CA_OVERWRITE);
+    for (int j = known, end = 0; j < count; j = end) {
+      end = at_most((j / PANEL + 1) * PANEL, count);
+      ca_crossprod(end, end - j, rows, x + first, s->stride, x + j * s->stride + first, s->stride,
+                   gram + j * ld, ld, first ? CA_ADD : CA_OVERWRITE);
     }
   }
-  for (int j = s->settled; j < s->size; j++)
+  for (int j = known; j < count; j++)
     for (int i = 0; i < j; i++)
-      s->gram[j + i * ld] = s->gram[i + j * ld];
+      gram[j + i * ld] = gram[i + j * ld];
+}
+
+void ca_gram_columns(const ca_span *s, int count, const double *x, double *gram) {
+  extend_gram(s, 0, count, x, gram, (size_t)count);
 }
 
 /* Gram-Schmidt on the coefficients. The second round removes the rounding error of the first. */
@@ -85,7 +90,7 @@ static int whiten_column(const ca_span *s, int j) {
 }
 
 void ca_span_settle(ca_span *s) {
-  extend_gram(s);
+  extend_gram(s, s->settled, s->size, s->columns, s->gram, (size_t)s->capacity);
   for (; s->settled < s->size; s->settled++)
     s->rank += whiten_column(s, s->settled);
 }

@@ -35,6 +35,8 @@ void ca_span_settle(ca_span *span);
 /* Overwrites `count` columns with their residuals. */
 void ca_span_residualise(const ca_span *span, int count, double *x);
 void ca_span_leverage(const ca_span *span, double *leverage);
+/* Writes x'x for `count` other columns. */
+void ca_gram_columns(const ca_span *span, int count, const double *x, double *gram);
 
 /* out = a * b + factor * c, elementwise. */
 void ca_multiply_add(size_t count, const double *a, const double *b, double factor, const double *c,

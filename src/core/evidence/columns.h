@@ -1,9 +1,9 @@
 /* A table's columns as the tests of independence see them. */
-#ifndef CA_INDEPENDENCE_COLUMNS_H
-#define CA_INDEPENDENCE_COLUMNS_H
+#ifndef CA_EVIDENCE_COLUMNS_H
+#define CA_EVIDENCE_COLUMNS_H
 
 #include "../node/search.h"
-#include "independence.h"
+#include "claims.h"
 
 #include <stdint.h>
 
@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct {
   const ca_independence *problem;
-  int rows;
+  /* The two differ if rows are completions. */
+  int rows, people;
   /* By column, for those in some claim. */
   ca_variable *variables;
   ca_tested *tested;

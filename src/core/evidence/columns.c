@@ -1,4 +1,4 @@
-#include "independence_columns.h"
+#include "columns.h"
 
 #include "../base/ranks.h"
 #include "../numeric/kernels.h"
@@ -12,7 +12,7 @@
 
 static void describe_number(const ca_host *host, const ca_test_columns *c, int column) {
   ca_variable *v = c->variables + column;
-  *v = ca_variable_describe(c->rows, ca_column(&c->problem->table, column), 0);
+  *v = ca_variable_describe(c->rows, ca_column(&c->problem->sample.table, column), 0);
   int *ranks = CA_NEW(host, int, c->rows), *order = CA_NEW(host, int, c->rows);
   ca_rank(c->rows, v->values, c->rank_scratch, ranks, order);
   v->order = v->has_middle ? order : NULL;
@@ -20,7 +20,7 @@ static void describe_number(const ca_host *host, const ca_test_columns *c, int c
 }
 
 static void describe_categories(const ca_host *host, const ca_test_columns *c, int column) {
-  const double *codes = ca_column(&c->problem->table, column);
+  const double *codes = ca_column(&c->problem->sample.table, column);
   const int levels = c->problem->levels[column];
   int *sizes = CA_ZEROS(host, int, levels), *common = CA_NEW(host, int, levels);
   int needed = 0, count = 0;
@@ -48,18 +48,19 @@ static void describe(const ca_host *host, const ca_test_columns *c, ca_pillow se
 
 ca_test_columns ca_test_columns_new(const ca_host *host, const ca_independence *problem, int count,
                                     const ca_claim *claims) {
-  const size_t n = (size_t)problem->table.rows;
+  const size_t n = (size_t)problem->sample.table.rows;
   const ca_test_columns c = {.problem = problem,
-                             .rows = problem->table.rows,
-                             .variables = CA_ZEROS(host, ca_variable, problem->table.columns),
-                             .tested = CA_ZEROS(host, ca_tested, problem->table.columns),
+                             .rows = problem->sample.table.rows,
+                             .people = ca_count_people(&problem->sample),
+                             .variables = CA_ZEROS(host, ca_variable, problem->sample.table.columns),
+                             .tested = CA_ZEROS(host, ca_tested, problem->sample.table.columns),
                              .roots = CA_NEW(host, double, n),
                              .scores = CA_NEW(host, double, 2 * n),
                              .cosines = CA_NEW(host, double, 2 * n),
                              .rank_scratch = CA_NEW(host, uint64_t, 2 * n)};
   for (size_t rank = 1; rank <= n; rank++) {
     const double quantile = (double)rank / (double)(2 * n);
-    c.roots[rank - 1] = sqrt(problem->table.weights[rank - 1]);
+    c.roots[rank - 1] = sqrt(problem->sample.table.weights[rank - 1]);
     c.scores[rank] = problem->normal_quantile(quantile);
     c.cosines[rank] = cos(3.14159265358979323846 * quantile);
     c.scores[2 * n - rank] = -c.scores[rank];

@@ -1,9 +1,9 @@
 /* The functions of the given variables on which a test of independence regresses. */
-#ifndef CA_INDEPENDENCE_BASIS_H
-#define CA_INDEPENDENCE_BASIS_H
+#ifndef CA_EVIDENCE_BASIS_H
+#define CA_EVIDENCE_BASIS_H
 
 #include "../numeric/span.h"
-#include "independence_columns.h"
+#include "columns.h"
 
 typedef struct {
   const ca_test_columns *columns;

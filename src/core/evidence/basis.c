@@ -1,11 +1,11 @@
 /* Linear terms; then, while there is room, curves, products and cells; and last the shapes that a
  * search finds. No fixed basis of smooth curves follows a step, and what it leaves of a step that
  * two variables share would pass for dependence. */
-#include "independence_basis.h"
+#include "basis.h"
 
 #include "../node/marginal.h"
 #include "../numeric/kernels.h"
-#include "shapes.h"
+#include "../model/shapes.h"
 
 #include <math.h>
 #include <string.h>
@@ -44,9 +44,9 @@ static layout lay_out(const ca_test_columns *c, const ca_claim *claim) {
     l.linear += linear_width(c, column);
     l.numbers += !c->problem->levels[column];
   }
-  const double most = fmin(c->rows / ROWS_PER_COLUMN, MAX_OPTIONAL_CELLS / c->rows);
+  const double most = fmin(c->people / ROWS_PER_COLUMN, MAX_OPTIONAL_CELLS / c->rows);
   int room = (int)fmax(fmin(most, MAX_OPTIONAL_COLUMNS) - l.linear, 0);
-  l.curve = l.numbers ? (int)fmin(curve_terms(c->rows), floor((double)room / l.numbers)) : 0;
+  l.curve = l.numbers ? (int)fmin(curve_terms(c->people), floor((double)room / l.numbers)) : 0;
   room -= l.numbers * l.curve;
   l.products = pairs <= room ? pairs : 0;
   /* Products cover two discrete variables; more need an indicator for each combination. */
@@ -69,7 +69,7 @@ ca_test_basis ca_test_basis_new(const ca_host *host, const ca_test_columns *c, i
     cells = (int)fmax(cells, l.cells);
   }
   return (ca_test_basis){.columns = c,
-                         .span = ca_span_new(host, c->rows, capacity + curve_terms(c->rows)),
+                         .span = ca_span_new(host, c->rows, capacity + curve_terms(c->people)),
                          .search = ca_search_new(host, c->rows, pieces + CA_MAX_SHAPES),
                          .values = CA_NEW(host, double, c->rows),
                          .cells = CA_NEW(host, int, cells ? c->rows : 0),
@@ -139,7 +139,7 @@ static void push_shapes(ca_test_basis *b, const ca_claim *claim, int feature) {
   else
     ca_tested_values(c, c->tested[claim->to], feature, b->values);
   ca_feature found[CA_MAX_SHAPES];
-  const int count = ca_find_shapes(b->span.host, &b->search, &c->problem->table, c->variables,
+  const int count = ca_find_shapes(b->span.host, &b->search, &c->problem->sample.table, c->variables,
                                    claim->given, b->values, SHAPE_EVIDENCE, found);
   for (int k = 0; k < count; k++)
     ca_feature_values(c->variables, found[k], c->rows, ca_span_push(&b->span));
@@ -195,6 +195,6 @@ void ca_span_given(ca_test_basis *b, const ca_claim *claim) {
 }
 
 void ca_span_curves(ca_test_basis *b, const int *ranks) {
-  push_cosines(b, ranks, curve_terms(b->span.rows));
+  push_cosines(b, ranks, curve_terms(b->columns->people));
   ca_span_settle(&b->span);
 }

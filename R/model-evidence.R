@@ -1,0 +1,145 @@
+# Weighs the arrows that a plan omits or leaves unknown, whether or not cells are missing, and gives
+# each node those that are worth carrying.
+
+evidence_settings <- list(
+  # An omitted arrow joins its node's regression if the data support it, or if what is kept of it
+  # has this partial correlation: a quarter of a percent of the variance that is left.
+  least_size = 0.05,
+  # Each costs time in every draw, so a node takes only so many.
+  most_arrows = 16L,
+  # Beyond so many rows, more would reveal only arrows too slight to bear on a draw or a prediction.
+  most_rows = 30000L,
+  # Rows are completed again once the data support more arrows, at most this often.
+  rounds = 3L
+)
+
+# Adds `omitted` and `unknown`: lists of each arrow's `from`, `to` and evidence. If cells are missing
+# it also adds their `completions`, for the table with its copies merged.
+weigh_plan <- function(plan, table, threads, call) {
+  merged <- merge_copied_rows(table)
+  if (!anyNA(table$values)) {
+    return(weigh_arrows(plan, merged))
+  }
+  plan <- add_gates(plan, table$blueprint)
+  for (round in 0:evidence_settings$rounds) {
+    used <- add_supported(plan)$pillows
+    plan$completions <- draw_completions(merged, plan, threads, call)
+    plan <- weigh_arrows(plan, stack_completions(merged, plan$completions, missing_settings$stacked))
+    if (all(mapply(function(a, b) all(a %in% b), add_supported(plan)$pillows, used))) break
+  }
+  plan
+}
+
+weigh_arrows <- function(plan, table) {
+  rows <- nrow(table$values)
+  if (rows > evidence_settings$most_rows && is.null(table$source)) {
+    some <- evenly_spaced(rows, evidence_settings$most_rows)
+    table[c("values", "weights")] <- list(table$values[some, , drop = FALSE], table$weights[some])
+  }
+  omitted <- omitted_claims(plan)
+  unknown <- unknown_claims(plan)
+  statuses <- rep(core$status[c("omitted", "unknown")], c(length(omitted), length(unknown)))
+  claims <- c(omitted, unknown)
+  from <- lapply(claims, `[[`, "from")
+  found <- weigh_claims(table, claims, unname(statuses), FALSE, "Weighing the graph's arrows")
+  arrows <- list(
+    from = as.integer(unlist(from)), to = rep(vapply(claims, `[[`, 0L, "to"), lengths(from)),
+    scale = sqrt(found$weight / (pmax(1 - found$weight, 1e-8) * pmax(found$freedom, 1))),
+    size = found$size, support = found$support
+  )
+  is_weighed <- !is.na(arrows$scale)
+  is_omitted <- rep(names(statuses), lengths(from)) == "omitted"
+  scales <- arrows$scale[is_weighed & is_omitted]
+  plan$omitted_scale <- if (length(scales)) stats::median(scales) else 0
+  plan$unknown <- lapply(arrows, `[`, is_weighed & !is_omitted)
+  plan$omitted <- worth_carrying(lapply(arrows, `[`, is_weighed & is_omitted), plan, table)
+  plan
+}
+
+# A derived column has its sources, and is no cause beside them.
+omitted_claims <- function(plan) {
+  derived <- rule_columns(plan$derived)
+  is_weighed <- !plan$is_certain[plan$order + 1L] & !plan$order %in% derived
+  claims <- lapply(which(is_weighed), function(position) {
+    given <- plan$pillows[[position]]
+    earlier <- plan$order[seq_len(position - 1L)]
+    list(to = plan$order[[position]], from = earlier[!earlier %in% c(given, derived)], given = given)
+  })
+  Filter(function(claim) length(claim$from), unname(claims))
+}
+
+unknown_claims <- function(plan) {
+  lapply(which(lengths(plan$possible) > 0L), function(position) {
+    from <- plan$possible[[position]]
+    list(to = plan$order[[position]], from = from, given = setdiff(plan$pillows[[position]], from))
+  })
+}
+
+# The supported arrows first and then the largest, as far as each node has room.
+worth_carrying <- function(arrows, plan, table) {
+  wanted <- which(is_supported(arrows) | arrows$size > evidence_settings$least_size)
+  if (length(wanted)) {
+    wanted <- wanted[order(!is_supported(arrows)[wanted], -arrows$size[wanted])]
+    widths <- pmax(as_evidence(table)$levels, 1L)
+    taken <- vapply(plan$pillows, function(x) sum(widths[x + 1L]), 0L)[order(plan$order)]
+    to <- arrows$to[wanted]
+    width <- taken[to + 1L] + stats::ave(widths[arrows$from[wanted] + 1L], to, FUN = cumsum)
+    place <- stats::ave(to, to, FUN = seq_along)
+    wanted <- wanted[place <= evidence_settings$most_arrows & width <= limits$pillow]
+  }
+  lapply(arrows, `[`, wanted)
+}
+
+add_supported <- function(plan) {
+  for (k in which(is_supported(plan$omitted))) {
+    plan <- add_arrow(plan, plan$omitted$from[[k]], plan$omitted$to[[k]])
+  }
+  plan
+}
+
+# Puts the weighed arrows at the end of each pillow, and describes them by column as `doubts`.
+add_doubts <- function(plan, table) {
+  arrows <- Map(c, plan$unknown, plan$omitted)
+  is_slight <- c(logical(length(plan$unknown$to)), !is_supported(plan$omitted))
+  odds <- pmax(arrows$scale^2 * kish_size((table$observed %||% table)$weights), 1e-4)
+  by_column <- split(seq_along(odds), factor(arrows$to, seq_along(plan$order) - 1L))
+  last <- lapply(by_column[plan$order + 1L], function(k) arrows$from[k])
+  plan$pillows <- Map(union, plan$pillows, last)
+  plan <- add_gates(plan, table$blueprint)
+  plan$pillows <- Map(function(all, last) c(setdiff(all, last), last), plan$pillows, last)
+  plan$doubts <- lapply(by_column, function(k) list(odds = odds[k], slight = sum(is_slight[k])))
+  plan
+}
+
+# The real rows, completed under each of these plans from weigh_plan() if they need it.
+real_rows_under <- function(plans, table) {
+  if (!anyNA(table$values)) {
+    return(table)
+  }
+  merged <- merge_copied_rows(table)
+  real <- pool_completions(lapply(plans, function(x) stack_completions(merged, x$completions)))
+  # Whether rows and people differ, as they do not if cells are missing only by design.
+  real$has_completions <- nrow(merged$values) < max(nrow(real$values), nrow(table$values))
+  real
+}
+
+# Calibration weighs the arrows for itself, so rows that are not drawn from this plan need that done
+# only to complete their cells.
+complete_plan <- function(plan, table, threads, call) {
+  if (anyNA(table$values)) weigh_plan(plan, table, threads, call) else plan
+}
+
+supported_arrows <- function(model) {
+  model$omitted[is_supported(model$omitted), , drop = FALSE]
+}
+
+describe_supported <- function(model) {
+  arrows <- supported_arrows(model)
+  if (nrow(arrows)) {
+    paste0(
+      "The data support ", format_some(paste(arrows$from, "->", arrows$to)), ", which the graph ",
+      "omits. Each omitted arrow counts as far as its evidence goes. The data do not give the ",
+      "direction."
+    )
+  }
+}

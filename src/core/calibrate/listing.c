@@ -1,0 +1,193 @@
+#include "listing.h"
+
+#include "../numeric/kernels.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A missed shape costs bias, so shapes are sought on slight evidence. */
+#define SHAPE_EVIDENCE 4.0
+/* Each shape keeps some chance associations in the fit. So one is listed only if an omitted feature
+ * goes with it by this chi-squared, beyond the price of trying them all; or if adjusting for it
+ * gains this share of the variance, beyond a chi-squared that a search finds by chance. */
+#define SHARED_EVIDENCE 6.0
+#define STRONG_GAIN 0.1
+#define CHANCE_GAIN 15.0
+#define MAX_SHAPES 12
+#define MAX_FOUND 256
+/* A regression takes no further shape once it has a column for this many rows. */
+#define ROWS_PER_SHAPE 5
+#define MAX_SEARCH_WIDTH 320
+
+typedef struct {
+  const ca_host *host;
+  const ca_factorisation *problem;
+  int rows, count, capacity;
+  int *positions;
+  const ca_variable *variables;
+  ca_listed *features;
+  double effective_rows, *scratch;
+  /* By column: whether it bears on the formula, and whether the feature in hand is conditioned on
+   * it. */
+  char *is_used, *is_given;
+} listing;
+
+static ca_listed *append(listing *l, const double *values, ca_pillow sources, int index) {
+  ca_listed *f = l->features + l->count++;
+  *f = (ca_listed){.values = values, .sources = sources, .index = index};
+  for (int k = 0; k < sources.size; k++)
+    if (l->positions[sources.members[k]] > f->position)
+      f->position = l->positions[sources.members[k]];
+  return f;
+}
+
+static int same_piece(ca_piece a, ca_piece b) {
+  return a.shape == b.shape && a.variable == b.variable && a.knot == b.knot;
+}
+
+static void append_shape(listing *l, ca_feature shape) {
+  for (int k = 0; k < l->count; k++)
+    if (same_piece(l->features[k].shape.left, shape.left) &&
+        same_piece(l->features[k].shape.right, shape.right))
+      return;
+  double *values = CA_NEW(l->host, double, l->rows);
+  int *sources = CA_NEW(l->host, int, 2);
+  sources[0] = shape.left.variable;
+  sources[1] = shape.right.variable;
+  const int size = 1 + (shape.right.shape != CA_PIECE_ONE && sources[1] != sources[0]);
+  ca_feature_values(l->variables, shape, l->rows, values);
+  append(l, values, (ca_pillow){size, sources}, -1)->shape = shape;
+}
+
+static void give_pillow(const listing *l, int position) {
+  memset(l->is_given, 0, (size_t)l->problem->table.columns);
+  ca_flag_columns(l->is_given, l->problem->pillows[l->problem->order[position]]);
+}
+
+/* Whether a column of the formula is just one of its node's linear terms, which are listed anyway. */
+static int is_plain(const listing *l, const ca_listed *f) {
+  const ca_variable *v = l->variables + f->sources.members[0];
+  return f->index >= 0 && f->sources.size == 1 &&
+         (!v->has_middle || memcmp(f->values, v->values, (size_t)l->rows * sizeof(double)) == 0);
+}
+
+/* Regresses `values` on the given columns, and on the listed shapes of those. */
+static void start_search(const listing *l, ca_search *search, const double *values, int position) {
+  ca_search_start(search, l->rows, l->variables, values, l->problem->table.weights,
+                  l->effective_rows);
+  for (int k = 0; k < position; k++)
+    if (l->is_given[l->problem->order[k]])
+      ca_search_offer(search, l->problem->order[k]);
+  for (int k = 0; k < l->count; k++) {
+    const ca_listed *other = l->features + k;
+    const int is_linear =
+        other->shape.right.shape == CA_PIECE_ONE &&
+        (other->shape.left.shape == CA_PIECE_PLAIN || other->shape.left.shape == CA_PIECE_LEVEL);
+    if (!is_linear && !is_plain(l, other) && ca_all_flagged(l->is_given, other->sources))
+      ca_search_add(search, other->values);
+  }
+}
+
+/* Whether some omitted feature goes with the shape, given the pillow. */
+static int is_shared(const listing *l, ca_search *search, ca_feature shape, int position) {
+  double top = 0, tried = 0;
+  for (const ca_listed *f = l->features; f < l->features + l->count; f++) {
+    if (f->position >= position || ca_all_flagged(l->is_given, f->sources) || is_plain(l, f))
+      continue;
+    if (tried++ == 0) {
+      ca_feature_values(l->variables, shape, l->rows, l->scratch);
+      start_search(l, search, l->scratch, position);
+    }
+    top = fmax(top, ca_search_try(search, f->values));
+  }
+  return tried > 0 && top > SHARED_EVIDENCE + 2 * log(tried);
+}
+
+static double unexplained(const ca_search *search) {
+  return ca_dot((size_t)search->rows, search->residual, search->residual);
+}
+
+/* Lists those shapes of the pillow that the feature's mean has, and that matter. */
+static void search_for(listing *l, ca_search *search, int target) {
+  const ca_listed f = l->features[target];
+  give_pillow(l, f.position);
+  ca_flag_columns(l->is_given, f.sources);
+  l->is_given[l->problem->order[f.position]] = 0;
+  start_search(l, search, f.values, f.position);
+  ca_feature shapes[MAX_SHAPES];
+  double gains[MAX_SHAPES], before = unexplained(search);
+  int found = 0;
+  while (found < MAX_SHAPES && search->size * ROWS_PER_SHAPE < l->effective_rows &&
+         ca_search_next(search, SHAPE_EVIDENCE, shapes + found)) {
+    gains[found++] = 1 - unexplained(search) / before - CHANCE_GAIN / l->effective_rows;
+    before = unexplained(search);
+    l->host->poll();
+  }
+  for (int k = 0; k < found && l->count < l->capacity; k++)
+    if (gains[k] > STRONG_GAIN || is_shared(l, search, shapes[k], f.position))
+      append_shape(l, shapes[k]);
+  l->host->poll();
+}
+
+/* Flags the formula's columns and their ancestors. Returns whether one of those omits another. */
+static int find_ancestors(const ca_factorisation *problem, const ca_formula *formula,
+                          char *is_used) {
+  for (int k = 0; k < formula->count; k++)
+    ca_flag_columns(is_used, formula->sources[k]);
+  for (int position = problem->table.columns - 1; position >= 0; position--)
+    if (is_used[problem->order[position]])
+      ca_flag_columns(is_used, problem->pillows[problem->order[position]]);
+  for (int position = 0, earlier = 0; position < problem->table.columns; position++) {
+    const int column = problem->order[position];
+    if (is_used[column] && problem->pillows[column].size < earlier++)
+      return 1;
+  }
+  return 0;
+}
+
+/* Each node's linear terms, the formula's columns, and from the last node back, the shapes that
+ * those need, and that the shapes need in turn. */
+static void list_features(listing *l, const ca_formula *formula) {
+  const char *is_used = l->is_used;
+  const int d = l->problem->table.columns;
+  int width = 0;
+  for (int column = 0; column < d; column++)
+    width += is_used[column] ? ca_piece_count(l->variables + column) : 0;
+  l->capacity = formula->count + width + MAX_FOUND;
+  l->features = CA_NEW(l->host, ca_listed, l->capacity);
+  for (const int *column = l->problem->order; column < l->problem->order + d; column++)
+    for (int k = 0; is_used[*column] && k < ca_piece_count(l->variables + *column); k++)
+      append_shape(l, ca_linear_feature(l->variables, *column, k));
+  for (int k = 0; k < formula->count; k++)
+    append(l, formula->values + (size_t)k * (size_t)l->rows, formula->sources[k], k);
+  ca_search search =
+      ca_search_new(l->host, l->rows, (int)fmin(l->count + 2 * MAX_SHAPES, MAX_SEARCH_WIDTH));
+  for (int position = d - 1; position > 0; position--) {
+    for (int k = 0; k < l->count; k++)
+      if (l->features[k].position == position && !is_plain(l, l->features + k))
+        search_for(l, &search, k);
+    ca_report(l->host->progress, 1 - (double)position / d);
+  }
+}
+
+ca_listing ca_list_features(const ca_host *host, const ca_evidence *evidence,
+                            const ca_formula *formula) {
+  const ca_factorisation *problem = &evidence->problem;
+  const int d = problem->table.columns;
+  char *is_used = CA_ZEROS(host, char, d);
+  if (!find_ancestors(problem, formula, is_used))
+    return (ca_listing){0};
+  listing l = {.host = host,
+               .problem = problem,
+               .rows = problem->table.rows,
+               .positions = CA_NEW(host, int, d),
+               .variables = ca_table_variables(host, evidence, is_used),
+               .effective_rows = evidence->effective_rows,
+               .scratch = CA_NEW(host, double, problem->table.rows),
+               .is_used = is_used,
+               .is_given = CA_NEW(host, char, d)};
+  for (int position = 0; position < d; position++)
+    l.positions[problem->order[position]] = position;
+  list_features(&l, formula);
+  return (ca_listing){l.count, l.features, l.positions};
+}

@@ -1,0 +1,112 @@
+#include "prior.h"
+
+#include "../numeric/kernels.h"
+
+#include <math.h>
+
+#define GRADES 5
+/* One arrow in this many, or one in the whole graph if that is rarer, is a plain mistake. */
+#define ARROWS_PER_MISTAKE 50.0
+/* An arrow is supported once the data are this many times likelier with it than without. */
+#define SUPPORTING_ODDS 20.0
+
+const double ca_arrow_scales[CA_SCALE_COUNT] = {0, 0.006, 0.015, 0.0375, 0.094, 0.23, 0.59, 1.5, 4};
+
+/* How good a graph may be: the chance of that, and then of each scale. */
+typedef struct {
+  double chance, scales[CA_SCALE_COUNT];
+} grade;
+
+static const grade grades[CA_STATUS_ABSENT][GRADES] = {
+    /* From exactly right to careless. Most real graphs are near the fourth. */
+    [CA_STATUS_OMITTED] = {{0.2, {1}},
+                           {0.05, {0, 0.7, 0.27, 0.03}},
+                           {0.25, {0, 0, 0.7, 0.27, 0.03}},
+                           {0.42, {0, 0, 0, 0.7, 0.27, 0.03}},
+                           {0.08, {0, 0, 0, 0, 0.7, 0.27, 0.03}}},
+    /* From a few arrows among many candidates, through many small ones, to many large ones. */
+    [CA_STATUS_UNKNOWN] = {{0.15, {0.9, 0, 0, 0, 0, 0.02, 0.05, 0.03}},
+                           {0.25, {0.65, 0, 0, 0, 0, 0.08, 0.18, 0.09}},
+                           {0.2, {0, 0, 0, 0.4, 0.4, 0.15, 0.05}},
+                           {0.25, {0, 0, 0, 0, 0.35, 0.4, 0.2, 0.05}},
+                           {0.15, {0.2, 0, 0, 0, 0, 0.2, 0.4, 0.2}}}};
+
+/* A mistake may have any size, even in a graph that is otherwise exact. */
+static const double mistakes[CA_SCALE_COUNT] = {0, 0.05, 0.05, 0.1, 0.15, 0.25, 0.25, 0.1, 0.05};
+
+static double largest(int count, const double *x) {
+  double top = x[0];
+  for (int k = 1; k < count; k++)
+    top = x[k] > top ? x[k] : top;
+  return top;
+}
+
+/* From logs to numbers of which the largest is one. */
+static void exponentiate(int count, double *x) {
+  ca_rescale((size_t)count, 1, -largest(count, x), x, x);
+  ca_exp((size_t)count, x, x);
+}
+
+/* The arrows of one status: each grade's prior over the scales, and its posterior chance. */
+typedef struct {
+  double priors[GRADES][CA_SCALE_COUNT], chances[GRADES];
+} family;
+
+static family start_family(const grade *listed, double arrows) {
+  const double mistaken = 1 / fmax(ARROWS_PER_MISTAKE, arrows);
+  family f;
+  for (int g = 0; g < GRADES; g++) {
+    f.chances[g] = log(listed[g].chance);
+    for (int k = 0; k < CA_SCALE_COUNT; k++)
+      f.priors[g][k] = (1 - mistaken) * listed[g].scales[k] + mistaken * mistakes[k];
+  }
+  return f;
+}
+
+static double likelihood(const double *prior, const double *by_scale) {
+  double sum = 1e-300;
+  for (int k = 0; k < CA_SCALE_COUNT; k++)
+    sum += prior[k] * by_scale[k];
+  return sum;
+}
+
+static void weigh_arrow(const family *f, ca_arrow *arrow, double *by_scale) {
+  double prior[CA_SCALE_COUNT] = {0}, total = 0;
+  /* The grades are weighed by the other arrows alone, since this one's likelihood comes next. */
+  for (int g = 0; g < GRADES; g++) {
+    const double chance = f->chances[g] / likelihood(f->priors[g], by_scale);
+    total += chance;
+    for (int k = 0; k < CA_SCALE_COUNT; k++)
+      prior[k] += chance * f->priors[g][k];
+  }
+  const double sum = likelihood(prior, by_scale);
+  arrow->support = sum / (sum + SUPPORTING_ODDS * total * by_scale[0]);
+  for (int k = 0; k < CA_SCALE_COUNT; k++)
+    by_scale[k] *= prior[k] / sum;
+}
+
+void ca_weigh_scales(int count, ca_arrow *arrows, double (*by_scale)[CA_SCALE_COUNT]) {
+  double counts[CA_STATUS_COUNT] = {0};
+  for (int a = 0; a < count; a++)
+    counts[arrows[a].status]++;
+  for (ca_status status = 0; status < CA_STATUS_ABSENT; status++) {
+    family f = start_family(grades[status], counts[status]);
+    for (int a = 0; a < count; a++) {
+      if (arrows[a].status != status)
+        continue;
+      double logs[GRADES];
+      exponentiate(CA_SCALE_COUNT, by_scale[a]);
+      for (int g = 0; g < GRADES; g++)
+        logs[g] = likelihood(f.priors[g], by_scale[a]);
+      ca_log(GRADES, logs, logs);
+      ca_add_scaled(GRADES, 1, logs, f.chances);
+    }
+    exponentiate(GRADES, f.chances);
+    for (int a = 0; a < count; a++)
+      if (arrows[a].status == status)
+        weigh_arrow(&f, arrows + a, by_scale[a]);
+  }
+  for (int a = 0; a < count; a++)
+    for (int k = 0; k < CA_SCALE_COUNT && arrows[a].status == CA_STATUS_ABSENT; k++)
+      by_scale[a][k] = k == 0;
+}
