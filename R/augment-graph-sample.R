@@ -7,7 +7,8 @@ sample_models <- function(table, graphs, models, settings, call) {
   threads <- settings$threads
   if (is.null(models)) {
     models <- lapply(graphs, function(graph) {
-      fit_causal_model(table, graph, settings$rules, settings$certain, threads, call)
+      ties <- order_ties(graph, settings$certain)
+      fit_causal_model(table, graph, settings$rules, settings$certain, threads, call, ties)
     })
     plans <- lapply(models, function(model) {
       c(model_plan(model), list(completions = model$completions))

@@ -20,6 +20,7 @@ validate_model <- function(model, arg = "object", call = caller_env()) {
       identical(colnames(x$data$values), names), length(x$data$weights) == nrow(x$data$values),
       length(x$order) == length(names), is.integer(x$n),
       c(x$omitted$from, x$omitted$to) %in% names, is.double(x$omitted$support),
+      is.double(x$omitted_scale),
       rlang::is_bool(x$certain) || is.character(x$certain),
       !anyNA(x$data$values) || is.matrix(x$completions$draws),
       vapply(x[c("derived", "constraints", "rules")], is.list, NA)
@@ -33,9 +34,6 @@ migrate_restored <- function(model) {
   names <- names(model$nodes)
   from <- names[model$restored[1L, ] + 1L]
   to <- names[model$restored[2L, ] + 1L]
-  for (name in to) {
-    model$nodes[[name]]$pillow <- setdiff(model$nodes[[name]]$pillow, from[to == name])
-  }
   ones <- rep(1, length(from))
   model$omitted <- new_frame(list(from = from, to = to, scale = ones, size = NA * ones, support = ones))
   model[c("format", "restored", "omitted_scale")] <- list(causal_model_format, NULL, 0)

@@ -1,18 +1,25 @@
 # What each column is drawn from, and in what order. C counts columns from zero.
 
 # What the user asserted, before any arrow is weighed.
-plan_model <- function(graph, table, rules, certain, call) {
+plan_model <- function(graph, table, rules, certain, ties, call) {
   names <- colnames(table$values)
-  plan <- plan_rules(plan_derived(graph, table, call, order_ties(graph, certain)), table, rules)
+  plan <- plan_rules(plan_derived(graph, table, call, ties), table, rules)
   plan$is_certain <- is_certain(certain, names)
   plan$possible <- possible_members(plan, graph, names)
   plan
 }
 
-# Where the arrows leave the order open it follows the graph's nodes, so that the order of the
-# columns cannot matter. A certain column comes late, so that all it is independent of is earlier.
+# Where the arrows leave the order open, columns without a cause come first, and otherwise it follows
+# the graph's nodes. So the order of the data's columns cannot matter. A column that is named as
+# certain comes after the other causes of what it affects, since it is independent of those.
 order_ties <- function(graph, certain) {
-  graph$nodes[order(is_certain(certain, graph$nodes))]
+  stage <- integer(length(graph$nodes))
+  if (is.character(certain)) {
+    reversed <- reverse_edges(graph, seq_along(graph$from))
+    causes <- admg_ancestors(graph, admg_ancestors(reversed, certain))
+    stage <- 2L * (!graph$nodes %in% causes) + graph$nodes %in% certain
+  }
+  graph$nodes[order(stage, seq_along(stage) %in% graph$to[graph$kind == 1L])]
 }
 
 is_certain <- function(certain, names) {
@@ -138,9 +145,11 @@ add_arrow <- function(plan, from, to) {
   plan
 }
 
+# The plan that a model was fitted by. Its pillows hold only what was asserted.
 model_plan <- function(model) {
   names <- names(model$nodes)
-  pillows <- number_members(lapply(model$nodes, `[[`, "pillow"), names)
+  weighed <- split(model$omitted$from, factor(model$omitted$to, names))
+  pillows <- number_members(Map(setdiff, lapply(model$nodes, `[[`, "pillow"), weighed), names)
   omitted <- c(model$omitted)
   omitted[c("from", "to")] <- lapply(omitted[c("from", "to")], function(x) match(x, names) - 1L)
   c(model[c("order", "derived", "constraints", "rules")], list(

@@ -17,7 +17,8 @@ static ca_formula read_formula(const ca_host *host, SEXP terms, const ca_table *
   ca_pillow *sets = CA_NEW(host, ca_pillow, formula.count);
   for (int k = 0; k < formula.count; k++) {
     SEXP set = VECTOR_ELT(sources, k);
-    sets[k] = (ca_pillow){Rf_length(set), r_ints(set, "sources", ANY_LENGTH, 0, table->columns - 1)};
+    sets[k] =
+        (ca_pillow){Rf_length(set), r_ints(set, "sources", ANY_LENGTH, 0, table->columns - 1)};
     r_require(sets[k].size > 0, "sources");
   }
   formula.sources = sets;

@@ -61,7 +61,8 @@ static ca_model read_model(const ca_host *host, SEXP plan) {
 }
 
 /* From NULL, or for each column a list of `odds` and `slight`. */
-static const ca_doubts *read_doubts(const ca_host *host, SEXP list, const ca_factorisation *problem) {
+static const ca_doubts *read_doubts(const ca_host *host, SEXP list,
+                                    const ca_factorisation *problem) {
   const int d = problem->table.columns;
   ca_doubts *doubts = CA_ZEROS(host, ca_doubts, d);
   r_require(list == R_NilValue || (TYPEOF(list) == VECSXP && Rf_xlength(list) == d), "doubts");
@@ -88,10 +89,10 @@ SEXP call_fit_model(SEXP table, SEXP observed, SEXP plan, SEXP given, SEXP threa
   host.progress = r_progress(report);
   const ca_table seen = observed == R_NilValue ? problem.table : r_table(observed);
   r_require(seen.columns == model.columns, "observed");
-  const ca_fit_request request = {
-      r_read_given(&host, given, model.columns),
-      read_doubts(&host, r_field(plan, "doubts"), &problem),
-      r_read_skips(&host, plan, model.columns), observed == R_NilValue ? NULL : &seen};
+  const ca_fit_request request = {r_read_given(&host, given, model.columns),
+                                  read_doubts(&host, r_field(plan, "doubts"), &problem),
+                                  r_read_skips(&host, plan, model.columns),
+                                  observed == R_NilValue ? NULL : &seen};
   for (int column = 0; column < model.columns; column++) {
     if (request.given[column] < CA_GIVEN_ORDERED)
       continue;

@@ -41,7 +41,8 @@ routine_examples <- quote({
   check_graph(cars[1:3], list(mpg ~ wt, cyl ~ wt))
   chained <- augment_graph(cars[1:3], list(wt ~ cyl, mpg ~ wt), size = 200, certain = TRUE)
   calibration <- augmentation_info(chained)$calibration
-  calibrator(calibration, calibration_terms(calibration, cars, mpg ~ cyl))()
+  problem <- calibration_problem(calibration, cars, mpg ~ cyl)
+  stand_in_variance(problem, tilt_weights(problem, implied_moves(problem), calibration$weights))
   augment_graph(cars[c("geared", "manual")], geared ~ manual, method = "tree")
   resample_augmented(chained, 10)
   learn_causal_model(airquality[1:20, 1:3], Ozone ~ Solar.R + Wind, na_action = "available")

@@ -24,11 +24,13 @@ test_that("on a linear chain the calibrated slope is the product of the two regr
     t = c(0, 0, 0, 1, 1, 1, 1), m = c(1, 2, 4, 3, 5, 6, 7), y = c(2, 1, 5, 2, 7, 5, 6)
   )
   product <- coef(lm(m ~ t, data))[[2]] * coef(lm(y ~ m, data))[[2]]
-  slope <- function(lambda) {
-    coef(fit_augmented(augment_graph(data, chain, lambda = lambda, certain = TRUE), lm, y ~ t))[[2]]
-  }
-  expect_equal(slope(1), product, tolerance = 1e-4)
-  expect_equal(slope(0.5), (product + coef(lm(y ~ t, data))[[2]]) / 2, tolerance = 1e-4)
+  fit <- fit_augmented(augment_graph(data, chain, certain = TRUE), lm, y ~ t)
+  expect_equal(coef(fit)[[2]], product, tolerance = 1e-4)
+  halfway <- check_sensitivity(fit, 0.5)
+  expect_equal(
+    halfway$estimate[halfway$lambda == 0.5][[2]], (product + coef(lm(y ~ t, data))[[2]]) / 2,
+    tolerance = 1e-4
+  )
 })
 
 test_that("a complete graph gives the plain fit back, whatever the terms", {
@@ -53,7 +55,107 @@ test_that("neither the seed, the method nor the rows' order moves a coefficient"
   expect_equal(slope(augment_graph(real, chain, "tree")), slope(rows))
   expect_equal(slope(augment_graph(real[80:1, ], chain)), slope(rows))
   expect_equal(slope(rows[rev(seq_len(nrow(rows))), c("t", "y")]), slope(rows))
-  expect_equal(slope(set_lambda(rows, 1)), slope(set_lambda(rows, 1 - 1e-9)), tolerance = 1e-6)
+})
+
+test_that("lambda moves no coefficient", {
+  slope <- function(...) coef(fit_augmented(augment_graph(real, chain, ...), lm, y ~ t))
+  for (lambda in c(0.1, 0.75, 1)) expect_equal(slope(lambda = lambda), slope())
+})
+
+test_that("the order of the columns moves no coefficient, and a curve is seen from either side", {
+  slope <- function(data, graph, formula) {
+    coef(fit_augmented(augment_graph(data, graph, size = 1), lm, formula))[[2]]
+  }
+  graph <- "lat -> depth; long -> depth"
+  expect_equal(
+    slope(quakes[1:50, 3:1], graph, depth ~ lat), slope(quakes[1:50, 1:3], graph, depth ~ lat)
+  )
+  withr::local_seed(1)
+  data <- data.frame(z = rnorm(100))
+  data <- transform(transform(data, t = z^2 + rnorm(100) / 2), y = t + 2 * z^2 + rnorm(100))
+  plain <- coef(summary(lm(y ~ t, data)))[2, ]
+  for (graph in c("t -> y; z -> y", "z -> y; t -> y")) {
+    expect_lt(abs(slope(data, graph, y ~ t) - plain[[1]]), plain[[2]])
+  }
+})
+
+test_that("an omitted arrow keeps more of its estimate the clearer it is, and never loses much", {
+  # The residual is made uncorrelated with t and m, so the plain estimate is exactly `effect`.
+  withr::local_seed(8)
+  data <- mediated(900)
+  left <- resid(lm(y ~ t + m, data))
+  error <- coef(summary(lm(y ~ t + m, data)))[2, 2]
+  sizes <- c(0.5, 1:4, 8, 30)
+  found <- vapply(sizes, function(size) {
+    data$y <- size * error * data$t + data$m + left
+    coef(fit_augmented(augment_graph(data, chain, size = 1), lm, y ~ t + m))[[2]] / error
+  }, 0)
+  expect_lt(found[[1]] / sizes[[1]], 0.5)
+  expect_true(all(diff(found / sizes) >= -0.01))
+  expect_lt(max(sizes - found), 0.95)
+  expect_lt(30 - found[[7]], 0.2)
+})
+
+test_that("a graph whose other omissions are right is believed more", {
+  withr::local_seed(9)
+  kept <- function(others) {
+    data <- data.frame(matrix(rnorm(200 * 12), 200))
+    data$y <- resid(lm(rnorm(200) ~ ., data)) + c(as.matrix(data) %*% c(0.07, rep(others, 11)))
+    rows <- augment_graph(data, no_edges(names(data)), size = 1, certain = names(data)[1:12])
+    coef(fit_augmented(rows, lm, y ~ .))[["X1"]] / 0.07
+  }
+  expect_lt(kept(0), 0.3)
+  expect_gt(kept(0.2), 0.6)
+})
+
+test_that("a certain column is independent of all that it does not affect, and no other is", {
+  withr::local_seed(10)
+  data <- data.frame(t = rep(0:1, 100), x = rnorm(200))
+  data <- transform(transform(data, x = x + t / 2), y = t + 2 * x + rnorm(200), w = t + rnorm(200))
+  slope <- function(formula, ...) {
+    coef(fit_augmented(augment_graph(data, list(y ~ t + x, w ~ 1), size = 1, ...), lm, formula))[[2]]
+  }
+  adjusted <- coef(lm(y ~ t + x, data))[[2]]
+  expect_equal(slope(y ~ t, certain = "t"), adjusted, tolerance = 0.03)
+  expect_gt(slope(y ~ t), adjusted + 0.4)
+  expect_gt(slope(x ~ t, certain = "y"), 0.2)
+  # An effect that the graph omits is no cause, so it is still weighed.
+  expect_gt(slope(w ~ t, certain = "t"), 0.7)
+  expect_error(slope(y ~ t, certain = "tt"), "`certain` names `tt`")
+  expect_error(slope(y ~ t, certain = NA), "names of columns")
+})
+
+test_that("the trials of a binomial count add no noise to its intercept", {
+  withr::local_seed(11)
+  make <- function() {
+    data <- data.frame(x = rnorm(200), z = rnorm(200), t = sample(5:60, 200, TRUE))
+    transform(data, y = rbinom(200, t, plogis(x + z / 2)))
+  }
+  found <- moves(
+    make, y ~ x + z + t, cbind(y, t - y) ~ x + z, "(Intercept)", 60, glm, family = binomial
+  )
+  expect_lt(found[["spread"]], 1.05)
+})
+
+test_that("an instrumented predictor may be confounded, whatever the graph says", {
+  skip_if_not_installed("AER")
+  skip_if_not_installed("fixest")
+  withr::local_seed(12)
+  hidden <- rnorm(300)
+  data <- data.frame(z = rnorm(300), y = hidden + rnorm(300))
+  data$x <- 0.3 * data$z + hidden + rnorm(300)
+  rows <- augment_graph(data, "z -> x -> y", certain = TRUE)
+  plain <- with(data, cov(y, z) / cov(x, z))
+  expect_equal(coef(fit_augmented(rows, AER::ivreg, y ~ x | z))[[2]], plain)
+  expect_equal(coef(fit_augmented(rows, fixest::feols, y ~ 1 | x ~ z))[[2]], plain)
+})
+
+test_that("a slight shape that no omitted column shares costs no gain", {
+  withr::local_seed(13)
+  data <- data.frame(t = rnorm(400), m = rnorm(400))
+  data$y <- data$m + 0.15 * data$m^2 + rnorm(400)
+  fit <- fit_augmented(augment_graph(data, chain, certain = TRUE), lm, y ~ t)
+  expect_equal(coef(fit)[[2]], coef(lm(m ~ t, data))[[2]] * coef(lm(y ~ m, data))[[2]], tolerance = 1e-4)
 })
 
 test_that("shapes that two effects share move no coefficient", {
@@ -134,7 +236,6 @@ test_that("calibration can be switched off, and wrappers get it only if they hav
     real, function(x) augment_graph(x, chain), lm, y ~ t, calibrate = c(TRUE, FALSE), folds = 3
   )
   expect_identical(cv$results$calibrated, c(FALSE, TRUE, FALSE))
-  expect_equal(cv$results$lambda[[2]], calibrated_lambda)
 })
 
 test_that("every learner with coefficients gives its plain fit back under a complete graph", {
@@ -183,13 +284,13 @@ test_that("a summary and a sensitivity check show what the graph did", {
   expect_output(print(summary(fit)), "Plain +Augmented")
   check <- check_sensitivity(fit)
   slope <- as.data.frame(check)[check$term == "t", ]
-  expect_identical(slope$restored, c(rep(NA, 6), "t -> y"))
-  expect_equal(slope$estimate[c(1, 5, 7)], c(coef(plain)[[2]], coef(fit)[[2]], coef(plain)[[2]]))
+  expect_identical(slope$restored, c(rep(NA, 5), "t -> y"))
+  expect_equal(slope$estimate[c(1, 5, 6)], c(coef(plain)[[2]], coef(fit)[[2]], coef(plain)[[2]]))
   expect_equal(slope$shift, (slope$estimate - coef(plain)[[2]]) / sqrt(vcov(plain)[2, 2]))
   expect_output(print(check), "t -> y")
   expect_error(check_sensitivity(plain), "rows from a graph")
   skip_if_not_installed("ggplot2")
-  expect_identical(nrow(ggplot2::layer_data(ggplot2::autoplot(check), 2)), 7L)
+  expect_identical(nrow(ggplot2::layer_data(ggplot2::autoplot(check), 2)), 6L)
 })
 
 test_that("the bootstrap draws people, not the rows of a table of counts", {

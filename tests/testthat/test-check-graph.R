@@ -17,8 +17,9 @@ test_that("the claims are true, and cover each pair that any set separates", {
 
 # The log p-values of one claim, about the first column.
 claim_log_p <- function(data, from, given = character(), weights = NULL) {
-  tester <- new_independence_tester(prepare_table(data, weights = weights), NULL)
-  tester(list(list(to = names(data)[[1L]], from = from, given = given)), identity)$log_p
+  numbers <- lapply(list(to = names(data)[[1L]], from = from, given = given), match, names(data))
+  table <- prepare_table(data, weights = weights)
+  weigh_claims(table, list(lapply(numbers, `-`, 1L)), 0L, TRUE, "Testing")$log_p
 }
 
 # The same for the features `y` and `x`, from lm() on the columns of `basis`.
@@ -107,9 +108,11 @@ test_that("common categories share the alpha, and a test ignores those done besi
 
 test_that("a long check reports its progress", {
   reported <- numeric()
-  tester <- new_independence_tester(prepare_table(mtcars), NULL)
-  claims <- rep(list(list(to = "mpg", from = "wt", given = "hp")), 4)
-  tester(claims, function(share) reported <<- c(reported, share))
+  claims <- rep(list(list(to = 0L, from = 5L, given = 3L)), 4)
+  .Call(
+    C_weigh_claims, as_evidence(prepare_table(mtcars)), claims, integer(4), FALSE,
+    function(share) reported <<- c(reported, share)
+  )
   expect_equal(reported, 0:3 / 4)
 
   work <- function(wait) {
@@ -170,8 +173,8 @@ test_that("degenerate columns raise no alarm", {
 
 test_that("too little to test is said plainly", {
   expect_output(print(check_graph(mtcars, mpg ~ wt)), "nothing to test")
-  graph <- list(mpg ~ disp + hp + drat + wt + qsec, ~carb)
-  result <- check_graph(mtcars[1:10, 11:1], graph)
+  graph <- list(~carb, mpg ~ disp + hp + drat + wt + qsec)
+  result <- check_graph(mtcars[1:10, ], graph)
   expect_identical(sum(is.na(result$p_value)), 1L)
   expect_output(print(result), "1 more could not be tested")
   expect_error(check_graph(mtcars[1:9, ], graph), "at least 10 rows")

@@ -100,15 +100,15 @@ test_that("a split questionnaire, with no complete row, gives what the graph imp
 
 test_that("drawn cells neither hide an omitted arrow nor invent one", {
   withr::local_seed(7)
-  is_restored <- function(effect) {
+  is_found <- function(effect) {
     data <- data.frame(t = rnorm(400), x = rnorm(400))
     data$y <- effect * data$t + data$x + rnorm(400)
     data$t[1:150] <- data$y[151:280] <- NA
-    length(learn_causal_model(data, list(y ~ x, t ~ 1), na_action = "available")$restored) > 0
+    nrow(supported_arrows(learn_causal_model(data, list(y ~ x, t ~ 1), na_action = "available"))) > 0
   }
   # Four standard errors, on the 120 rows that have both.
-  expect_gte(sum(replicate(20, is_restored(4 / sqrt(120)))), 13)
-  expect_lte(sum(replicate(20, is_restored(0))), 2)
+  expect_gte(sum(replicate(20, is_found(4 / sqrt(120)))), 13)
+  expect_lte(sum(replicate(20, is_found(0))), 2)
 })
 
 test_that("completions keep found rules, declared rules and derived columns", {

@@ -77,7 +77,7 @@ test_that("a damaged model, or one from a later release, is refused", {
       simulate(replace(model, field, list(NULL)), 1), "edited or is corrupt", info = field
     )
   }
-  expect_error(print(replace(model, "format", 2L)), "newer causalaug")
+  expect_error(print(replace(model, "format", causal_model_format + 1L)), "newer causalaug")
   model$nodes$occ$members <- 5L
   expect_error(simulate(model, 1), "does not fit the rest of the model")
 })

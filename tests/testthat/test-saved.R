@@ -11,10 +11,28 @@ test_that("what version 0.2.0 saved opens and means what it meant", {
   expect_equal(predict(saved$model, saved$data[1:6, ], "Ozone"), saved$predicted, tolerance = 0.1)
   expect_identical(lapply(simulate(saved$model, 5, seed = 1), class), lapply(saved$data, class))
   fit <- fit_augmented(saved$rows, lm, Hot == "TRUE" ~ Wind + Temp)
-  expect_equal(coef(fit), saved$coefficients, tolerance = 1e-4)
+  # The rows are calibrated as today's are, which that release did by another rule.
+  expect_true(is_calibrated(fit))
+  errors <- sqrt(diag(vcov(lm(Hot == "TRUE" ~ Wind + Temp, saved$data))))
+  expect_lt(max(abs(coef(fit) - saved$coefficients) / errors), 0.5)
   target <- saved$target
   forecast <- predict(saved$mechanism, target[7:9, ], "lgaspcar", target = target[1:6, ])
   expect_equal(forecast, saved$forecast, tolerance = 1e-4)
+})
+
+test_that("a causal model and rows of version 0.3.0 keep their restored arrow", {
+  saved <- readRDS(test_path("fixtures", "release-0.3.0.rds"))
+  expect_equal(predict(saved$model, saved$data[1:6, ], "y"), saved$predicted, tolerance = 1e-4)
+  expect_output(print(saved$model), "The data support t -> y")
+  expect_identical(tidy(saved$model)$role, c("cause", "cause", "omitted"))
+  slopes <- function(rows) coef(fit_augmented(rows, lm, y ~ t + x))
+  expect_equal(
+    slopes(augment_graph(saved$data, saved$model)), slopes(augment_graph(saved$data, saved$model$graph)),
+    tolerance = 1e-3
+  )
+  fit <- fit_augmented(saved$rows, lm, y ~ x)
+  expect_lt(vcov(fit)[2, 2], vcov(lm(y ~ x, saved$data))[2, 2])
+  expect_length(coef(boot_augmented(fit, times = 5)), 2)
 })
 
 test_that("a mechanism saved in format 3 keeps its curve and its rules", {

@@ -64,7 +64,8 @@ static void give_pillow(const listing *l, int position) {
   ca_flag_columns(l->is_given, l->problem->pillows[l->problem->order[position]]);
 }
 
-/* Whether a column of the formula is just one of its node's linear terms, which are listed anyway. */
+/* Whether a column of the formula is just one of its node's linear terms, which are listed anyway.
+ */
 static int is_plain(const listing *l, const ca_listed *f) {
   const ca_variable *v = l->variables + f->sources.members[0];
   return f->index >= 0 && f->sources.size == 1 &&

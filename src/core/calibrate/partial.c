@@ -38,7 +38,8 @@ void ca_partial_start(ca_partial *p, const ca_system *s, const ca_block *block) 
   const double *sample = s->features.covariance;
   for (size_t a = 0; a < given; a++)
     for (size_t b = 0; b < given; b++)
-      p->factor[a + b * given] = sample[block->inputs[a] + block->inputs[b] * ld] + RIDGE * (a == b);
+      p->factor[a + b * given] =
+          sample[block->inputs[a] + block->inputs[b] * ld] + RIDGE * (a == b);
   ca_cholesky(block->given, p->factor);
   for (size_t k = 0; k < size; k++) {
     for (size_t a = 0; a < given; a++)
@@ -79,7 +80,8 @@ void ca_partial_focus(ca_partial *p, int response) {
   ca_cholesky(p->active_count, p->system);
 }
 
-/* With D the roots and G the covariance, the slopes are D (I + D G D)^-1 D times the covariances. */
+/* With D the roots and G the covariance, the slopes are D (I + D G D)^-1 D times the covariances.
+ */
 void ca_add_ridge_slopes(const ca_partial *p, double factor, const double *covariances,
                          double *slopes) {
   for (int a = 0; a < p->active_count; a++)

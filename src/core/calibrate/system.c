@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-/* A given feature adds to the regression if the others leave this much of its standard deviation. */
+/* A given feature adds to the regression if the others leave this much of its standard deviation.
+ */
 #define LEAST_NEW 1e-4
 /* The omitted arrows keep part of their estimates, so half of the usual shrinkage is enough. */
 #define STEIN_SHARE 0.5
@@ -21,6 +22,9 @@ typedef struct {
   int *arrow_of;
   int arrow_count;
   ca_arrow *arrows;
+  /* A copy of the block's own columns, with room for so many numbers. */
+  double *responses;
+  size_t room;
 } planning;
 
 static void list_inputs(const planning *p, ca_block *block) {
@@ -31,7 +35,8 @@ static void list_inputs(const planning *p, ca_block *block) {
     block->kept = block->given;
     block->given = count;
     for (int k = 0; k < block->first; k++) {
-      const int is_kept = facts[k].is_in_formula || facts[k].position == facts[block->first].position;
+      const int is_kept =
+          facts[k].is_in_formula || facts[k].position == facts[block->first].position;
       if (part == (ca_all_flagged(p->is_given, facts[k].sources) ? !is_kept : 2))
         block->inputs[count++] = k;
     }
@@ -72,17 +77,17 @@ static void score_block(planning *p, ca_block *block, int own) {
   for (int k = 0; k < block->given; k++)
     ca_span_feature(f, block->inputs[k]);
   ca_span_settle(&f->span);
-  /* The span has room for all the features, and the block's own are not in it. */
-  double *own_columns = memcpy(ca_span_column(&f->span, f->span.size),
-                               ca_feature_column(f, block->first),
-                               (size_t)responses * f->span.stride * sizeof(double));
-  block->omission = ca_score_terms(&p->scorer, responses, own_columns, count,
+  const size_t cells = (size_t)responses * f->span.stride;
+  if (cells > p->room)
+    p->responses = CA_NEW(p->system->host, double, p->room = cells);
+  memcpy(p->responses, ca_feature_column(f, block->first), cells * sizeof(double));
+  block->omission = ca_score_terms(&p->scorer, responses, p->responses, count,
                                    (ca_term_source){write_omitted, &omitted});
   ca_omitted_term *term = block->omission.terms;
   for (int r = block->first; r < block->end; r++)
     for (const int *k = omitted.listed; k < omitted.listed + count; k++, term++) {
       term->arrow = find_arrow(p, f->facts[*k].sources, own);
-      term->share = f->facts[r].share * f->facts[*k].share;
+      term->share *= f->facts[r].share * f->facts[*k].share;
     }
 }
 
@@ -121,7 +126,7 @@ static void weigh_blocks(ca_system *s, const ca_calibration *calibration, const 
                 .scorer = ca_scorer_new(host, &sample, &s->features.span, s->features.count),
                 .is_given = CA_NEW(host, char, table->columns),
                 .arrow_of = CA_NEW(host, int, table->columns),
-                .arrows = CA_NEW(host, ca_arrow, nodes *(size_t)table->columns)};
+                .arrows = CA_NEW(host, ca_arrow, nodes * (size_t)table->columns)};
   plan_blocks(&p);
   ca_omission *omissions = CA_NEW(host, ca_omission, s->block_count);
   for (int k = 0; k < s->block_count; k++)

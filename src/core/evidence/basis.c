@@ -3,9 +3,9 @@
  * two variables share would pass for dependence. */
 #include "basis.h"
 
+#include "../model/shapes.h"
 #include "../node/marginal.h"
 #include "../numeric/kernels.h"
-#include "../model/shapes.h"
 
 #include <math.h>
 #include <string.h>
@@ -69,7 +69,7 @@ ca_test_basis ca_test_basis_new(const ca_host *host, const ca_test_columns *c, i
     cells = (int)fmax(cells, l.cells);
   }
   return (ca_test_basis){.columns = c,
-                         .span = ca_span_new(host, c->rows, capacity + curve_terms(c->people)),
+                         .span = ca_span_new(host, c->rows, capacity + curve_terms(c->people) + CA_MAX_JOINT),
                          .search = ca_search_new(host, c->rows, pieces + CA_MAX_SHAPES),
                          .values = CA_NEW(host, double, c->rows),
                          .cells = CA_NEW(host, int, cells ? c->rows : 0),
@@ -139,8 +139,8 @@ static void push_shapes(ca_test_basis *b, const ca_claim *claim, int feature) {
   else
     ca_tested_values(c, c->tested[claim->to], feature, b->values);
   ca_feature found[CA_MAX_SHAPES];
-  const int count = ca_find_shapes(b->span.host, &b->search, &c->problem->sample.table, c->variables,
-                                   claim->given, b->values, SHAPE_EVIDENCE, found);
+  const int count = ca_find_shapes(b->span.host, &b->search, &c->problem->sample.table,
+                                   c->variables, claim->given, b->values, SHAPE_EVIDENCE, found);
   for (int k = 0; k < count; k++)
     ca_feature_values(c->variables, found[k], c->rows, ca_span_push(&b->span));
 }

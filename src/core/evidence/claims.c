@@ -116,7 +116,7 @@ static ca_omission score_claim(tester *t, const ca_claim *claim, int first, doub
   for (int r = 0; r < own.count; r++)
     for (const term *x = t->terms; x < t->terms + count; x++, scored++) {
       scored->arrow = x->arrow;
-      scored->share = prior_share(own, r) * prior_share(x->tested, x->feature);
+      scored->share *= prior_share(own, r) * prior_share(x->tested, x->feature);
       if (!log_p)
         continue;
       const double alpha = ca_tested_share(own, r) * ca_tested_share(x->tested, x->feature);

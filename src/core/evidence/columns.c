@@ -52,7 +52,8 @@ ca_test_columns ca_test_columns_new(const ca_host *host, const ca_independence *
   const ca_test_columns c = {.problem = problem,
                              .rows = problem->sample.table.rows,
                              .people = ca_count_people(&problem->sample),
-                             .variables = CA_ZEROS(host, ca_variable, problem->sample.table.columns),
+                             .variables =
+                                 CA_ZEROS(host, ca_variable, problem->sample.table.columns),
                              .tested = CA_ZEROS(host, ca_tested, problem->sample.table.columns),
                              .roots = CA_NEW(host, double, n),
                              .scores = CA_NEW(host, double, 2 * n),

@@ -20,8 +20,9 @@ typedef struct {
   double share;
   /* The correlation, its sampling variance over the residual variance, and its t statistic. */
   double correlation, variance, statistic;
-  /* The results. A ridge with the prior variance `odds * variance` shrinks the term as its posterior
-   * does, and gives the `slope`. `doubt` is how far the ridge's centre may be from zero, squared. */
+  /* The results. A ridge with the prior variance `odds * variance` shrinks the term as its
+   * posterior does, and gives the `slope`. `doubt` is how far the ridge's centre may be from zero,
+   * squared. */
   double odds, slope, doubt;
 } ca_omitted_term;
 

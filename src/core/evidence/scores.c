@@ -21,6 +21,8 @@ typedef struct {
 #define TINY 1e-6
 /* The least share of a term's information that the observed cells are taken to hold. */
 #define LEAST_OBSERVED 0.25
+/* Chance hardly gives a t statistic as large as this. */
+#define PLAIN_STATISTIC 4.5
 /* A curve's prior variance, over that of its straight line. */
 #define CURVE_SHARE 0.3
 
@@ -44,7 +46,7 @@ int ca_count_people(const ca_sample *sample) {
   return people;
 }
 
-ca_scorer ca_scorer_new(const ca_host *host, const ca_sample *sample, const ca_span *span,
+ca_scorer ca_scorer_new(const ca_host *host, const ca_sample *sample, ca_span *span,
                         int terms) {
   const int rows = sample->table.rows, batch = terms < CA_MAX_JOINT ? terms : CA_MAX_JOINT;
   ca_scorer s = {.sample = sample,
@@ -87,7 +89,8 @@ static void find_inflation(const ca_scorer *s) {
 }
 
 /* Cells that were drawn without an arrow add nothing to the evidence for it, on average, and a
- * person's completions cancel in their mean. This is the share of the variance that is left. */
+ * person's completions cancel in their mean. This is the share of the variance that is left,
+ * and of the arrow's size. */
 static double observed_share(const ca_scorer *s, const double *y, const double *x) {
   double of_means = 0, of_rows = TINY;
   for (int first = 0, end; first < s->span->rows; first = end) {
@@ -111,8 +114,10 @@ static ca_omitted_term score_term(const ca_scorer *s, const double *y, const dou
   const double plain = (p.yy + TINY - slope * p.xy) * size / freedom;
   const double sandwich = fmax(p.xxyy - 2 * slope * p.xxxy + slope * slope * p.xxxx, 0);
   const double observed = s->sample->people ? observed_share(s, y, x) : 1;
-  return (ca_omitted_term){.correlation = p.xy / sqrt(size * (p.yy + TINY)),
-                           .variance = observed * fmax(design_effect(s), sandwich / plain) / freedom,
+  return (ca_omitted_term){.share = observed * observed,
+.correlation = p.xy / sqrt(size * (p.yy + TINY)),
+                           .variance =
+                               observed * fmax(design_effect(s), sandwich / plain) / freedom,
                            .statistic = fabs(p.xy) / sqrt(observed * fmax(sandwich, plain))};
 }
 
@@ -126,7 +131,8 @@ static void load_batch(const ca_scorer *s, ca_term_source terms, int count, cons
   ca_span_residualise(s->span, count, s->batch);
 }
 
-static void choose_strongest(const ca_host *host, ca_omission *o) {
+/* Returns how many of them plainly have an effect. */
+static int choose_strongest(const ca_host *host, ca_omission *o) {
   ca_keyed *keys = CA_NEW(host, ca_keyed, o->count);
   for (int k = 0; k < o->count; k++) {
     keys[k] = (ca_keyed){0, k};
@@ -134,8 +140,12 @@ static void choose_strongest(const ca_host *host, ca_omission *o) {
       keys[k].key = fmin(keys[k].key, -o->terms[k + r * o->count].statistic);
   }
   ca_sort_keyed(keys, o->count);
-  for (int k = 0; k < o->joint; k++)
+  int plain = 0;
+  for (int k = 0; k < o->joint; k++) {
     o->places[k] = keys[k].index;
+    plain += -keys[k].key > PLAIN_STATISTIC;
+  }
+  return plain;
 }
 
 static void correlate_batch(const ca_scorer *s, ca_omission *o) {
@@ -149,6 +159,45 @@ static void correlate_batch(const ca_scorer *s, ca_omission *o) {
       o->gram[a + b * size] = a == b ? 1 : o->gram[a + b * size] * scales[a] * scales[b];
 }
 
+/* Scores every term in batches, and leaves the last of them loaded. */
+static void score_all(const ca_scorer *s, const ca_omission *o, double *columns,
+                      ca_term_source terms, ca_omitted_term *out) {
+  int places[CA_MAX_JOINT];
+  ca_span_residualise(s->span, o->responses, columns);
+  find_inflation(s);
+  for (int first = 0; first < o->count; first += o->joint) {
+    const int size = o->count - first < o->joint ? o->count - first : o->joint;
+    for (int k = 0; k < size; k++)
+      places[k] = first + k;
+    load_batch(s, terms, size, places);
+    for (size_t r = 0; r < (size_t)o->responses; r++, s->span->host->poll())
+      for (int k = 0; k < size; k++)
+        out[first + k + r * o->count] =
+            score_term(s, columns + r * s->span->stride, batch_column(s, k));
+  }
+}
+
+/* The terms that are weighed one by one would borrow evidence from the `plain` ones that go with
+ * them. So they are scored again, given those. */
+static void score_rest(const ca_scorer *s, const ca_omission *o, int plain, double *columns,
+                       ca_term_source terms) {
+  const ca_span before = *s->span;
+  const size_t count = (size_t)o->count, cells = (size_t)o->responses * count;
+  ca_omitted_term *again = CA_NEW(before.host, ca_omitted_term, cells);
+  for (int k = 0; k < plain; k++)
+    terms.write(terms.source, o->places[k], ca_span_push(s->span));
+  ca_span_settle(s->span);
+  score_all(s, o, columns, terms, again);
+  *s->span = before;
+  for (size_t first = 0; first < cells; first += count)
+    for (int k = 0; k < o->joint; k++)
+      again[first + o->places[k]] = o->terms[first + o->places[k]];
+  for (size_t k = 0; k < cells; k++) {
+    again[k].statistic = o->terms[k].statistic;
+    o->terms[k] = again[k];
+  }
+}
+
 ca_omission ca_score_terms(const ca_scorer *s, int responses, double *columns, int count,
                            ca_term_source terms) {
   const ca_host *host = s->span->host;
@@ -158,22 +207,14 @@ ca_omission ca_score_terms(const ca_scorer *s, int responses, double *columns, i
                    .terms = CA_NEW(host, ca_omitted_term, (size_t)responses * (size_t)count),
                    .joint = joint,
                    .gram = CA_NEW(host, double, joint *joint)};
-  ca_span_residualise(s->span, responses, columns);
-  find_inflation(s);
-  for (int first = 0; first < count; first += joint) {
-    const int size = count - first < joint ? count - first : joint;
-    for (int k = 0; k < size; k++)
-      o.places[k] = first + k;
-    load_batch(s, terms, size, o.places);
-    for (size_t r = 0; r < (size_t)responses; r++, host->poll())
-      for (int k = 0; k < size; k++)
-        o.terms[first + k + r * count] =
-            score_term(s, columns + r * s->span->stride, batch_column(s, k));
-  }
-  if (count > joint) {
-    choose_strongest(host, &o);
+  for (int k = 0; k < joint; k++)
+    o.places[k] = k;
+  score_all(s, &o, columns, terms, o.terms);
+  const int plain = count > joint ? choose_strongest(host, &o) : 0;
+  if (count > joint)
     load_batch(s, terms, joint, o.places);
-  }
   correlate_batch(s, &o);
+  if (plain)
+    score_rest(s, &o, (int)fmin(plain, s->sample->effective_rows / 4), columns, terms);
   return o;
 }

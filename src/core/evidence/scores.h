@@ -22,8 +22,8 @@ int ca_count_people(const ca_sample *sample);
 /* All columns here are multiplied by the roots of the weights, and lie the span's stride apart. */
 typedef struct {
   const ca_sample *sample;
-  /* The given columns, which the caller sets. */
-  const ca_span *span;
+  /* The given columns, which the caller sets, with room for the strongest omitted terms too. */
+  ca_span *span;
   /* The mean number of rows to a person. */
   double copies;
   /* By row: its person's weight over its own, and that times the allowance for its leverage. */
@@ -32,7 +32,7 @@ typedef struct {
 } ca_scorer;
 
 /* For omissions of up to `terms` terms. */
-ca_scorer ca_scorer_new(const ca_host *host, const ca_sample *sample, const ca_span *span,
+ca_scorer ca_scorer_new(const ca_host *host, const ca_sample *sample, ca_span *span,
                         int terms);
 
 /* Writes one term's column. */
@@ -41,8 +41,8 @@ typedef struct {
   const void *source;
 } ca_term_source;
 
-/* Replaces the responses by their residuals, and measures the terms against them. The caller must
- * then set each term's `arrow` and `share`. */
+/* Measures the terms against the responses, whose `columns` it spends. The caller must then set each
+ * term's `arrow`, and multiply its `share` by the prior's. */
 ca_omission ca_score_terms(const ca_scorer *scorer, int responses, double *columns, int count,
                            ca_term_source terms);
 

@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* The ridges start wide, so that two arrows that hide each other are both seen. */
-#define OPENING_SCALE 0.15
+#define OPENING_SCALE 1.5
 #define MAX_ROUNDS 12
 /* The rounds end once no term's kept share moves by more than this. */
 #define SETTLED 0.02
@@ -46,12 +46,7 @@ typedef struct {
 static double fit_ridge(weighing *w, const ca_omission *o, ca_omitted_term *terms,
                         double *estimates, double *left) {
   const size_t size = (size_t)o->joint;
-  double roots[CA_MAX_JOINT], pulled[CA_MAX_JOINT], rotated[CA_MAX_JOINT], noise = 1;
-  for (int k = 0; k < o->count; k++) {
-    estimates[k] = terms[k].correlation;
-    left[k] = 1;
-    terms[k].slope = terms[k].correlation * terms[k].odds / (1 + terms[k].odds);
-  }
+  double roots[CA_MAX_JOINT], pulled[CA_MAX_JOINT], rotated[CA_MAX_JOINT];
   for (size_t a = 0; a < size; a++) {
     roots[a] = sqrt(terms[o->places[a]].odds);
     pulled[a] = roots[a] * terms[o->places[a]].correlation;
@@ -61,6 +56,12 @@ static double fit_ridge(weighing *w, const ca_omission *o, ca_omitted_term *term
   ca_cholesky(o->joint, w->system);
   ca_invert_lower(o->joint, w->system, w->inverse);
   ca_crossprod(o->joint, 1, o->joint, w->inverse, size, pulled, size, rotated, size, CA_OVERWRITE);
+  const double noise = fmax(1 - ca_dot(size, rotated, rotated), LEAST_NOISE), spread = sqrt(noise);
+  for (int k = 0; k < o->count; k++) {
+    estimates[k] = terms[k].correlation;
+    left[k] = 1;
+    terms[k].slope = spread * terms[k].correlation * terms[k].odds / (1 + terms[k].odds);
+  }
   for (size_t a = 0; a < size; a++) {
     const int k = o->places[a];
     double diagonal = 0, solved = 0;
@@ -70,11 +71,8 @@ static double fit_ridge(weighing *w, const ca_omission *o, ca_omitted_term *term
     }
     left[k] = fmax((1 / diagonal - 1) / terms[k].odds, LEAST_NOISE);
     terms[k].slope = roots[a] * solved;
-    estimates[k] = solved / (roots[a] * diagonal * left[k]);
-    noise -= rotated[a] * rotated[a];
+    estimates[k] = solved / (roots[a] * diagonal * left[k] * spread);
   }
-  noise = fmax(noise, LEAST_NOISE);
-  ca_rescale((size_t)o->count, 1 / sqrt(noise), 0, estimates, estimates);
   return noise;
 }
 
@@ -117,8 +115,7 @@ static double match_ridge(ca_omitted_term *term, double estimate, double left, d
   }
   const double before = 1 / (1 + term->odds * left);
   term->odds = fmin(fmax(kept / (lost * left), LEAST_ODDS), MOST_ODDS);
-  term->doubt = noise * (term->odds * term->variance +
-                         estimate * estimate * spread);
+  term->doubt = noise * (term->odds * term->variance + estimate * estimate * spread);
   return fabs(lost - before);
 }
 
@@ -140,24 +137,26 @@ static double match_all(const weighing *w) {
     ca_omitted_term *term = o->terms;
     for (int r = 0; r < o->responses; r++, noise++)
       for (int k = 0; k < o->count; k++, term++)
-        moved = fmax(moved,
-                     match_ridge(term, *estimate++, *left++, *noise, w->by_scale[term->arrow]));
+        moved =
+            fmax(moved, match_ridge(term, *estimate++, *left++, *noise, w->by_scale[term->arrow]));
   }
   return moved;
 }
 
-static void sum_up(const weighing *w, int arrow_count, double *shares) {
-  const double *left = w->left;
+/* An arrow's weight is that of its terms, each counted by its squared estimate. */
+static void sum_up(const weighing *w, int arrow_count, double *totals) {
+  const double *left = w->left, *estimate = w->estimates;
   for (const ca_omission *o = w->omissions; o < w->omissions + w->count; o++)
-    for (size_t k = 0; k < (size_t)o->responses * (size_t)o->count; k++, left++) {
+    for (size_t k = 0; k < (size_t)o->responses * (size_t)o->count; k++, left++, estimate++) {
       const ca_omitted_term *term = o->terms + k;
+      const double square = term->share * (*estimate * *estimate * *left + term->variance);
       ca_arrow *arrow = w->arrows + term->arrow;
-      shares[term->arrow] += term->share;
-      arrow->weight += term->share * (1 - 1 / (1 + term->odds * *left));
+      totals[term->arrow] += square;
+      arrow->weight += square * (1 - 1 / (1 + term->odds * *left));
       arrow->size += term->slope * term->slope;
     }
   for (int a = 0; a < arrow_count; a++) {
-    w->arrows[a].weight /= shares[a] > 0 ? shares[a] : 1;
+    w->arrows[a].weight /= totals[a] > 0 ? totals[a] : 1;
     w->arrows[a].size = fmin(sqrt(w->arrows[a].size), 1);
   }
 }

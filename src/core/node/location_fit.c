@@ -217,7 +217,9 @@ static void fit_spread(location_fit *fit) {
   ca_fitting *fitting = fit->fitting;
   ca_predictor *spread = &fit->model->spread;
   const int count = fitting->subsample;
-  const int terms = ca_spread_terms(fitting->inputs.marginals, ca_without_slight(fitting->pillow, fitting->doubts), spread->terms);
+  const int terms =
+      ca_spread_terms(fitting->inputs.marginals,
+                      ca_without_slight(fitting->pillow, fitting->doubts), spread->terms);
   if (terms > FEW_SPREAD_TERMS && terms * ROWS_PER_SPREAD_TERM > count)
     return;
   double typical = TINY;

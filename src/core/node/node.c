@@ -91,9 +91,12 @@ ca_node ca_plan_node(const ca_host *host, const ca_marginal *marginals, int colu
     rows = m->rows;
   }
   const int limit = ca_node_row_limit(marginals, pillow);
-  const plan p = {
-      host,   marginals, ca_without_slight(pillow, doubts), rows < limit ? rows : limit, ca_term_limit(marginals, pillow),
-      repeats};
+  const plan p = {host,
+                  marginals,
+                  ca_without_slight(pillow, doubts),
+                  rows < limit ? rows : limit,
+                  ca_term_limit(marginals, pillow),
+                  repeats};
   ca_node node = {.family = choose_family(m, pillow), .pillow = pillow, .doubts = doubts};
   plan_hurdles(&p, m, &node);
   if (pillow.size == 0)

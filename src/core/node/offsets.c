@@ -50,7 +50,8 @@ ca_offsets ca_offsets_new(const ca_host *host, const ca_marginal *marginals, ca_
 
 /* Each row's position among the shifts, for the members from `first` that share a table. Returns
  * the member after those. `base` counts the shifts of the tables so far. */
-static int find_cells(const ca_inputs *inputs, const ca_offsets *offsets, int first, int *base, int *cells) {
+static int find_cells(const ca_inputs *inputs, const ca_offsets *offsets, int first, int *base,
+                      int *cells) {
   int size = 1, member = first;
   for (int i = 0; i < inputs->rows; i++)
     cells[i] = *base;

@@ -56,7 +56,8 @@ typedef struct {
 } ca_predictor;
 
 /* The last `count` members of a pillow are arrows that the graph does not vouch for. Each has the
- * odds of the share of its plain linear effect that is kept. The last `slight` have no other effect.
+ * odds of the share of its plain linear effect that is kept. The last `slight` have no other
+ * effect.
  */
 typedef struct {
   int count, slight;
@@ -75,7 +76,8 @@ int ca_pillow_width(const ca_marginal *marginals, ca_pillow pillow);
 int ca_term_limit(const ca_marginal *marginals, ca_pillow pillow);
 
 /* Each writes terms whose groups are numbered in order from zero, and returns their number. Curves
- * and products level off; a model that `extrapolates` past the observed values has raw squares and products, which do not. The doubts may be NULL. */
+ * and products level off; a model that `extrapolates` past the observed values has raw squares and
+ * products, which do not. The doubts may be NULL. */
 int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, const ca_doubts *given, int rows,
                   int extrapolates, ca_term *terms);
 int ca_spread_terms(const ca_marginal *marginals, ca_pillow pillow, ca_term *terms);
