@@ -46,7 +46,7 @@ check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
   if (nrow(table$values) < 10L) {
     cli::cli_abort("The tests need at least 10 rows, not {nrow(table$values)}.")
   }
-  claims <- implied_independences(graph, graph$nodes)
+  claims <- implied_independences(graph, colnames(table$values))
   gather <- function(f) unlist(lapply(claims, f), use.names = FALSE)
   group <- rep(seq_along(claims), gather(function(claim) length(claim$from)))
 

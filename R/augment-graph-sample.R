@@ -1,26 +1,22 @@
 # The default method: rows drawn from fitted causal models, in equal shares.
 
 # Fits a model for each graph unless `models` are given. Returns the encoded `columns`, `lambda`,
-# the rows' `info`, the `plans` that calibration may rest on, and the table of `real` rows, complete
-# or completed, with which the columns start.
+# the rows' `info`, and the table of `real` rows, complete or completed, with which the columns
+# start.
 sample_models <- function(table, graphs, models, settings, call) {
   threads <- settings$threads
   if (is.null(models)) {
     models <- lapply(graphs, function(graph) {
-      ties <- order_ties(graph, settings$certain)
-      fit_causal_model(table, graph, settings$rules, settings$certain, threads, call, ties)
+      fit_causal_model(table, graph, settings$rules, settings$certain, threads, call)
     })
-    plans <- lapply(models, function(model) {
-      c(model_plan(model), list(completions = model$completions))
-    })
+    completions <- lapply(models, `[[`, "completions")
   } else {
-    plans <- lapply(models, function(model) {
-      plan <- model_plan(model)
-      plan$is_certain <- plan$is_certain | is_certain(settings$certain, names(model$nodes))
-      complete_plan(plan, table, threads, call)
+    completions <- lapply(models, function(model) {
+      plan <- c(model_plan(model), list(is_certain = is_certain(model$certain, names(model$nodes))))
+      complete_under(plan, table, threads, call)
     })
   }
-  real <- real_rows_under(plans, table)
+  real <- real_rows_under(completions, table)
   size <- settings$size %||% default_size(nrow(table$values))
   sizes <- diff(round(seq(0, size, length.out = length(models) + 1L)))
   columns <- stack_columns(lapply(seq_along(models), function(k) {
@@ -28,7 +24,7 @@ sample_models <- function(table, graphs, models, settings, call) {
   }))
   gather <- function(describe) unique(unlist(lapply(models, describe)))
   list(
-    columns = columns, plans = plans, real = real,
+    columns = columns, real = real,
     lambda = settings$lambda %||%
       default_lambda(merge_copied_rows(one_completion(real)), columns, nrow(real$values)),
     info = list(

@@ -8,8 +8,7 @@ grow_trees <- function(table, graphs, settings, call) {
   rules <- settings$rules
   plans <- lapply(graphs, plan_tree, merge_copied_rows(table), rules, settings$certain)
   limit <- max_rows(ncol(table$values)) %/% length(plans)
-  plans <- lapply(plans, complete_plan, table, settings$threads, call)
-  real <- real_rows_under(plans, table)
+  real <- real_rows_under(lapply(plans, complete_under, table, settings$threads, call), table)
   donors <- one_completion(real)
   trees <- lapply(seq_along(plans), function(k) {
     first <- if (k == 1L) real$values
@@ -21,7 +20,7 @@ grow_trees <- function(table, graphs, settings, call) {
   report_pruning(mass, lambda, call)
   list(
     columns = stack_columns(lapply(trees, `[[`, "columns")), weight = weight, lambda = lambda,
-    plans = plans, real = real,
+    real = real,
     info = list(
       method = "the published probability tree", mass = mass,
       models = ifelse(
@@ -35,7 +34,7 @@ grow_trees <- function(table, graphs, settings, call) {
 
 plan_tree <- function(graph, table, rules, certain) {
   names <- colnames(table$values)
-  plan <- plan_graph(graph, names, gates_first(table$blueprint, order_ties(graph, certain)))
+  plan <- plan_graph(graph, names, gates_first(table$blueprint))
   plan$is_certain <- is_certain(certain, names)
   plan$derived <- find_derived(table, plan$order)
   add_gates(plan_rules(plan, table, rules), table$blueprint)

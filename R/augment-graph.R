@@ -72,7 +72,10 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   } else {
     sample_models(table, graphs, models, settings, call)
   }
-  made$info$calibration <- new_calibration(made$real, table, made$plans)
+  made$info$calibration <- new_calibration(made$real, table, lapply(seq_along(graphs), function(k) {
+    certain <- if (isFALSE(certain)) models[[k]]$certain %||% FALSE else certain
+    calibration_plan(graphs[[k]], table, models[[k]]$rules %||% settings$rules, certain, call)
+  }))
   made$info$notes <- c(made$info$notes, graph_notes(graphs, table))
   made$info$n_people <- nrow(table$values)
   new_augmented(

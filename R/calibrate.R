@@ -10,8 +10,14 @@ new_calibration <- function(real, table, plans) {
   calibration$effective_rows <- kish_size(merge_copied_rows(table)$weights)
   calibration$has_completions <- isTRUE(real$has_completions)
   calibration$is_replicate <- !is.null(table$origins)
-  plans <- lapply(plans, function(plan) add_sources(plan)[c("order", "pillows", "is_certain")])
   c(calibration, list(plans = plans))
+}
+
+# Where the arrows leave the order open it follows the graph's nodes, so that the order of the data's
+# columns cannot move a coefficient.
+calibration_plan <- function(graph, table, rules, certain, call) {
+  plan <- plan_model(graph, merge_copied_rows(table), rules, certain, call, graph$nodes)
+  add_sources(add_gates(plan, table$blueprint))[c("order", "pillows", "is_certain")]
 }
 
 # All that C needs to calibrate a formula, or NULL if no weights can move its fit. `data` holds the

@@ -2,15 +2,16 @@
 # each node those that are worth carrying.
 
 evidence_settings <- list(
-  # An omitted arrow joins its node's regression if the data support it, or if what is kept of it
+  # An omitted arrow joins its node's regression if the data suspect it, or if what is kept of it
   # has this partial correlation: a quarter of a percent of the variance that is left.
   least_size = 0.05,
   # Each costs time in every draw, so a node takes only so many.
   most_arrows = 16L,
   # Beyond so many rows, more would reveal only arrows too slight to bear on a draw or a prediction.
   most_rows = 30000L,
-  # Rows are completed again once the data support more arrows, at most this often.
-  rounds = 3L
+  # Cells drawn without an arrow hide part of it. So one with this much support is put in, unshrunk,
+  # and the rows are completed again, at most so often.
+  suspected = 0.25, rounds = 3L
 )
 
 # Adds `omitted` and `unknown`: lists of each arrow's `from`, `to` and evidence. If cells are missing
@@ -20,12 +21,13 @@ weigh_plan <- function(plan, table, threads, call) {
   if (!anyNA(table$values)) {
     return(weigh_arrows(plan, merged))
   }
-  plan <- add_gates(plan, table$blueprint)
+  plan <- completing <- add_gates(plan, table$blueprint)
   for (round in 0:evidence_settings$rounds) {
-    used <- add_supported(plan)$pillows
-    plan$completions <- draw_completions(merged, plan, threads, call)
+    plan$completions <- draw_completions(merged, completing, threads, call)
     plan <- weigh_arrows(plan, stack_completions(merged, plan$completions, missing_settings$stacked))
-    if (all(mapply(function(a, b) all(a %in% b), add_supported(plan)$pillows, used))) break
+    wider <- add_arrows(completing, plan$omitted, plan$omitted$support > evidence_settings$suspected)
+    if (identical(wider$pillows, completing$pillows)) break
+    completing <- wider
   }
   plan
 }
@@ -77,7 +79,7 @@ unknown_claims <- function(plan) {
 
 # The supported arrows first and then the largest, as far as each node has room.
 worth_carrying <- function(arrows, plan, table) {
-  wanted <- which(is_supported(arrows) | arrows$size > evidence_settings$least_size)
+  wanted <- which(arrows$support > evidence_settings$suspected | arrows$size > evidence_settings$least_size)
   if (length(wanted)) {
     wanted <- wanted[order(!is_supported(arrows)[wanted], -arrows$size[wanted])]
     widths <- pmax(as_evidence(table)$levels, 1L)
@@ -90,10 +92,8 @@ worth_carrying <- function(arrows, plan, table) {
   lapply(arrows, `[`, wanted)
 }
 
-add_supported <- function(plan) {
-  for (k in which(is_supported(plan$omitted))) {
-    plan <- add_arrow(plan, plan$omitted$from[[k]], plan$omitted$to[[k]])
-  }
+add_arrows <- function(plan, arrows, is_added) {
+  for (k in which(is_added)) plan <- add_arrow(plan, arrows$from[[k]], arrows$to[[k]])
   plan
 }
 
@@ -111,22 +111,20 @@ add_doubts <- function(plan, table) {
   plan
 }
 
-# The real rows, completed under each of these plans from weigh_plan() if they need it.
-real_rows_under <- function(plans, table) {
+# The real rows, with each graph's completions if they need them.
+real_rows_under <- function(completions, table) {
   if (!anyNA(table$values)) {
     return(table)
   }
   merged <- merge_copied_rows(table)
-  real <- pool_completions(lapply(plans, function(x) stack_completions(merged, x$completions)))
+  real <- pool_completions(lapply(completions, stack_completions, table = merged))
   # Whether rows and people differ, as they do not if cells are missing only by design.
   real$has_completions <- nrow(merged$values) < max(nrow(real$values), nrow(table$values))
   real
 }
 
-# Calibration weighs the arrows for itself, so rows that are not drawn from this plan need that done
-# only to complete their cells.
-complete_plan <- function(plan, table, threads, call) {
-  if (anyNA(table$values)) weigh_plan(plan, table, threads, call) else plan
+complete_under <- function(plan, table, threads, call) {
+  if (anyNA(table$values)) weigh_plan(plan, table, threads, call)$completions
 }
 
 supported_arrows <- function(model) {

@@ -95,8 +95,7 @@ learn_causal_model <- function(data, graph, weights = NULL, types = NULL,
   table <- mark_skips(read_nodes(data, graphs[[1L]]$nodes, weights, types, na_action, 5L, call))
   rules <- check_rules(rules, table, call)
   certain <- check_certain(certain, table, call)
-  graph <- graphs[[1L]]
-  model <- fit_causal_model(table, graph, rules, certain, threads, call, order_ties(graph, certain))
+  model <- fit_causal_model(table, graphs[[1L]], rules, certain, threads, call)
   # So that a vector along the rows of `data`, such as clusters, can be matched to the model's.
   model$data$is_used <- seq_len(nrow(data)) %in% table$rows
   model
@@ -117,13 +116,11 @@ read_nodes <- function(data, nodes, weights, types, na_action, needed, call, kno
   table
 }
 
-# `ties` names the columns in the order to follow where the arrows leave it open.
-fit_causal_model <- function(table, graph, rules, certain, threads, call,
-                             ties = colnames(table$values)) {
+fit_causal_model <- function(table, graph, rules, certain, threads, call) {
   n <- nrow(table$values)
   merged <- merge_copied_rows(table)
   names <- names(table$blueprint)
-  plan <- weigh_plan(plan_model(graph, merged, rules, certain, ties, call), table, threads, call)
+  plan <- weigh_plan(plan_model(graph, merged, rules, certain, call), table, threads, call)
   fitted <- merged
   if (!is.null(plan$completions)) {
     fitted <- merge_equal_completions(
@@ -136,7 +133,7 @@ fit_causal_model <- function(table, graph, rules, certain, threads, call,
   causes <- split(graph$nodes[graph$from[directed]], factor(graph$nodes[graph$to[directed]], names))
   nodes <- Map(
     function(causes, pillow, fit) c(list(causes = causes, pillow = names[pillow + 1L]), fit),
-    causes, add_supported(plan)$pillows[order(plan$order)],
+    causes, add_arrows(plan, plan$omitted, is_supported(plan$omitted))$pillows[order(plan$order)],
     fit_nodes(fitted, add_doubts(plan, fitted), threads, call)
   )
   model <- new_causal_model(list(

@@ -34,7 +34,7 @@ complete_rows <- function(table, plan, threads = 1L, call = caller_env(), most =
 # Returns find_gaps()'s `filled`, `rows`, `cells` and `is_idle`, and `draws`: a matrix with a row
 # for each missing cell and a column for each completion.
 draw_completions <- function(table, plan, threads, call) {
-  plan <- add_gates(add_supported(plan), table$blueprint)
+  plan <- add_gates(plan, table$blueprint)
   gaps <- find_gaps(table, plan)
   gaps$draws <- matrix(0, 0L, 1L)
   if (length(gaps$rows)) {
@@ -57,7 +57,7 @@ draw_completions <- function(table, plan, threads, call) {
   gaps[c("filled", "rows", "cells", "is_idle", "draws")]
 }
 
-# Unknown and supported arrows count in full, since shrinking one would move a coefficient. A node
+# Unknown and suspected arrows count in full, since shrinking one would move a coefficient. A node
 # that neither holds nor reads a missing cell has no bearing on any, and needs no pillow.
 completing_plan <- function(plan, gaps) {
   is_incomplete <- colSums(is.na(gaps$values)) > 0L

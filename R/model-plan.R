@@ -1,25 +1,24 @@
 # What each column is drawn from, and in what order. C counts columns from zero.
 
-# What the user asserted, before any arrow is weighed.
-plan_model <- function(graph, table, rules, certain, ties, call) {
+# What the user asserted, before any arrow is weighed. `ties` names the columns in the order to follow
+# where the arrows leave it open.
+plan_model <- function(graph, table, rules, certain, call, ties = colnames(table$values)) {
   names <- colnames(table$values)
-  plan <- plan_rules(plan_derived(graph, table, call, ties), table, rules)
+  plan <- plan_derived(graph, table, call, place_certain(ties, graph, certain))
+  plan <- plan_rules(plan, table, rules)
   plan$is_certain <- is_certain(certain, names)
   plan$possible <- possible_members(plan, graph, names)
   plan
 }
 
-# Where the arrows leave the order open, columns without a cause come first, and otherwise it follows
-# the graph's nodes. So the order of the data's columns cannot matter. A column that is named as
-# certain comes after the other causes of what it affects, since it is independent of those.
-order_ties <- function(graph, certain) {
-  stage <- integer(length(graph$nodes))
-  if (is.character(certain)) {
-    reversed <- reverse_edges(graph, seq_along(graph$from))
-    causes <- admg_ancestors(graph, admg_ancestors(reversed, certain))
-    stage <- 2L * (!graph$nodes %in% causes) + graph$nodes %in% certain
+# A column that is named as certain is independent of the other causes of what it affects, so it
+# follows those. It precedes the rest, on which it may have an effect that the graph omits.
+place_certain <- function(names, graph, certain) {
+  if (!is.character(certain)) {
+    return(names)
   }
-  graph$nodes[order(stage, seq_along(stage) %in% graph$to[graph$kind == 1L])]
+  affected <- relatives_of(reverse_edges(graph, seq_along(graph$from)), certain, "ancestors", NULL)
+  names[order(!names %in% admg_ancestors(graph, affected), names %in% certain)]
 }
 
 is_certain <- function(certain, names) {
@@ -58,8 +57,8 @@ number_members <- function(pillows, columns) {
   pillows
 }
 
-# These names of all the columns, with those that are missing by design after the others.
-gates_first <- function(blueprint, names) {
+# The columns' names, with those that are missing by design after the others.
+gates_first <- function(blueprint, names = base::names(blueprint)) {
   gates <- lapply(blueprint[names], function(column) column$skip$gates)
   names[order((lengths(gates) > 0L) * (2L - names %in% unlist(gates)))]
 }
@@ -145,17 +144,10 @@ add_arrow <- function(plan, from, to) {
   plan
 }
 
-# The plan that a model was fitted by. Its pillows hold only what was asserted.
+# The plan that a model was fitted by, with the omitted arrows that the data support in its pillows.
 model_plan <- function(model) {
-  names <- names(model$nodes)
-  weighed <- split(model$omitted$from, factor(model$omitted$to, names))
-  pillows <- number_members(Map(setdiff, lapply(model$nodes, `[[`, "pillow"), weighed), names)
-  omitted <- c(model$omitted)
-  omitted[c("from", "to")] <- lapply(omitted[c("from", "to")], function(x) match(x, names) - 1L)
-  c(model[c("order", "derived", "constraints", "rules")], list(
-    pillows = pillows[model$order + 1L], omitted = omitted,
-    is_certain = is_certain(model$certain, names)
-  ))
+  pillows <- number_members(lapply(model$nodes, `[[`, "pillow"), names(model$nodes))
+  c(list(pillows = pillows[model$order + 1L]), model[c("order", "derived", "constraints", "rules")])
 }
 
 # For each pillow, the members that only unknown arrows put there.

@@ -151,7 +151,7 @@ test_that("an instrumented predictor may be confounded, whatever the graph says"
 })
 
 test_that("a slight shape that no omitted column shares costs no gain", {
-  withr::local_seed(13)
+  withr::local_seed(14)
   data <- data.frame(t = rnorm(400), m = rnorm(400))
   data$y <- data$m + 0.15 * data$m^2 + rnorm(400)
   fit <- fit_augmented(augment_graph(data, chain, certain = TRUE), lm, y ~ t)

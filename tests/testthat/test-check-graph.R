@@ -173,8 +173,8 @@ test_that("degenerate columns raise no alarm", {
 
 test_that("too little to test is said plainly", {
   expect_output(print(check_graph(mtcars, mpg ~ wt)), "nothing to test")
-  graph <- list(~carb, mpg ~ disp + hp + drat + wt + qsec)
-  result <- check_graph(mtcars[1:10, ], graph)
+  graph <- list(mpg ~ disp + hp + drat + wt + qsec, ~carb)
+  result <- check_graph(mtcars[1:10, 11:1], graph)
   expect_identical(sum(is.na(result$p_value)), 1L)
   expect_output(print(result), "1 more could not be tested")
   expect_error(check_graph(mtcars[1:9, ], graph), "at least 10 rows")

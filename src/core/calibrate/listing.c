@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A missed shape costs bias, so shapes are sought on slight evidence. */
-#define SHAPE_EVIDENCE 4.0
+#define SHAPE_EVIDENCE 3.0
 /* Each shape keeps some chance associations in the fit. So one is listed only if an omitted feature
  * goes with it by this chi-squared, beyond the price of trying them all; or if adjusting for it
  * gains this share of the variance, beyond a chi-squared that a search finds by chance. */
@@ -89,17 +89,35 @@ static void start_search(const listing *l, ca_search *search, const double *valu
   }
 }
 
-/* Whether some omitted feature goes with the shape, given the pillow. */
-static int is_shared(const listing *l, ca_search *search, ca_feature shape, int position) {
+static int has_member(ca_pillow set, int column) {
+  for (int k = 0; k < set.size; k++)
+    if (set.members[k] == column)
+      return 1;
+  return 0;
+}
+
+/* Whether an omitted arrow joins the two. The columns given are those of `own`. */
+static int is_across_omission(const listing *l, const ca_listed *own, const ca_listed *other) {
+  const int *order = l->problem->order;
+  if (other->position > own->position)
+    return !has_member(l->problem->pillows[order[other->position]], order[own->position]);
+  return other->position < own->position && !ca_all_flagged(l->is_given, other->sources);
+}
+
+/* Whether a feature across an omitted arrow goes with the shape too. Later features are tried
+ * given the feature whose shape it is, which may be their cause. */
+static int is_shared(const listing *l, ca_search *search, ca_feature shape, const ca_listed *own) {
   double top = 0, tried = 0;
-  for (const ca_listed *f = l->features; f < l->features + l->count; f++) {
-    if (f->position >= position || ca_all_flagged(l->is_given, f->sources) || is_plain(l, f))
-      continue;
-    if (tried++ == 0) {
-      ca_feature_values(l->variables, shape, l->rows, l->scratch);
-      start_search(l, search, l->scratch, position);
-    }
-    top = fmax(top, ca_search_try(search, f->values));
+  ca_feature_values(l->variables, shape, l->rows, l->scratch);
+  start_search(l, search, l->scratch, own->position);
+  for (int is_later = 0; is_later < 2; is_later++) {
+    for (const ca_listed *f = l->features; f < l->features + l->count; f++)
+      if ((f->position > own->position) == is_later && is_across_omission(l, own, f) &&
+          !is_plain(l, f)) {
+        top = fmax(top, ca_search_try(search, f->values));
+        tried++;
+      }
+    ca_search_add(search, own->values);
   }
   return tried > 0 && top > SHARED_EVIDENCE + 2 * log(tried);
 }
@@ -124,9 +142,12 @@ static void search_for(listing *l, ca_search *search, int target) {
     before = unexplained(search);
     l->host->poll();
   }
-  for (int k = 0; k < found && l->count < l->capacity; k++)
-    if (gains[k] > STRONG_GAIN || is_shared(l, search, shapes[k], f.position))
+  /* Later shapes refine the earlier ones, so they are shared if one of those is. */
+  for (int k = 0, has_shared = 0; k < found && l->count < l->capacity; k++) {
+    has_shared = has_shared || is_shared(l, search, shapes[k], &f);
+    if (has_shared || gains[k] > STRONG_GAIN)
       append_shape(l, shapes[k]);
+  }
   l->host->poll();
 }
 

@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
   ca_status status;
   /* The results: the share of its plain estimate that is kept; the size of what is kept, as a
-   * partial correlation; and the chance that the data show it, which starts at 1 in 21. */
+   * partial correlation; and the chance that it is there, against its being exactly zero. */
   double weight, size, support;
 } ca_arrow;
 

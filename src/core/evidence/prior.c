@@ -7,8 +7,10 @@
 #define GRADES 5
 /* One arrow in this many, or one in the whole graph if that is rarer, is a plain mistake. */
 #define ARROWS_PER_MISTAKE 50.0
-/* An arrow is supported once the data are this many times likelier with it than without. */
-#define SUPPORTING_ODDS 20.0
+/* To be supported, an arrow must make the data this many times likelier, or in a large graph once for
+ * each so many arrows. A right graph then has a supported arrow about once in twenty samples. */
+#define SUPPORTING_ODDS 3.0
+#define ARROWS_PER_ODDS 3.0
 
 const double ca_arrow_scales[CA_SCALE_COUNT] = {0, 0.006, 0.015, 0.0375, 0.094, 0.23, 0.59, 1.5, 4};
 
@@ -47,14 +49,15 @@ static void exponentiate(int count, double *x) {
   ca_exp((size_t)count, x, x);
 }
 
-/* The arrows of one status: each grade's prior over the scales, and its posterior chance. */
+/* The arrows of one status: each grade's prior over the scales, its posterior chance, and the odds
+ * against any one arrow's support. */
 typedef struct {
-  double priors[GRADES][CA_SCALE_COUNT], chances[GRADES];
+  double priors[GRADES][CA_SCALE_COUNT], chances[GRADES], odds;
 } family;
 
 static family start_family(const grade *listed, double arrows) {
   const double mistaken = 1 / fmax(ARROWS_PER_MISTAKE, arrows);
-  family f;
+  family f = {.odds = fmax(SUPPORTING_ODDS, arrows / ARROWS_PER_ODDS)};
   for (int g = 0; g < GRADES; g++) {
     f.chances[g] = log(listed[g].chance);
     for (int k = 0; k < CA_SCALE_COUNT; k++)
@@ -71,16 +74,15 @@ static double likelihood(const double *prior, const double *by_scale) {
 }
 
 static void weigh_arrow(const family *f, ca_arrow *arrow, double *by_scale) {
-  double prior[CA_SCALE_COUNT] = {0}, total = 0;
+  double prior[CA_SCALE_COUNT] = {0};
   /* The grades are weighed by the other arrows alone, since this one's likelihood comes next. */
   for (int g = 0; g < GRADES; g++) {
     const double chance = f->chances[g] / likelihood(f->priors[g], by_scale);
-    total += chance;
     for (int k = 0; k < CA_SCALE_COUNT; k++)
       prior[k] += chance * f->priors[g][k];
   }
-  const double sum = likelihood(prior, by_scale);
-  arrow->support = sum / (sum + SUPPORTING_ODDS * total * by_scale[0]);
+  const double sum = likelihood(prior, by_scale), if_mistaken = likelihood(mistakes, by_scale);
+  arrow->support = if_mistaken / (if_mistaken + f->odds * by_scale[0]);
   for (int k = 0; k < CA_SCALE_COUNT; k++)
     by_scale[k] *= prior[k] / sum;
 }
