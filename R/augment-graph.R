@@ -16,7 +16,7 @@
 #' that they would break. With missing cells it recombines one completion of each row.
 #'
 #' @inheritSection learn_causal_model Columns
-#' @inheritSection learn_causal_model Arrows that the data demand
+#' @inheritSection learn_causal_model Omitted arrows
 #' @inheritSection learn_causal_model Missing cells
 #' @inheritSection learn_causal_model Rules
 #' @inheritParams learn_causal_model
@@ -30,8 +30,8 @@
 #'   little, but a booster such as xgboost predicts better from four times as many.
 #' @param lambda A number from 0 to 1: the synthetic rows' share of the weight. For `"tree"` the
 #'   default is 0.5. For `"sample"` it is at most 0.75, and less as the real rows grow or where the
-#'   synthetic rows blur their structure. It is also how far [fit_augmented()] moves a coefficient
-#'   toward what the graph implies, and there the default is 0.95.
+#'   synthetic rows blur their structure. It does not bear on the coefficients that
+#'   [fit_augmented()] calibrates, except that 0 gives the real rows alone.
 #' @param bandwidth_scale A positive number that multiplies Silverman's bandwidth, for `"tree"`.
 #' @param threshold A number from 0 to 1, for `"tree"`: paths of less weight are pruned. The
 #'   default is `0.001 / n`.

@@ -2,7 +2,16 @@
 #'
 #' How much would your estimate vary from sample to sample? This draws many samples from the real
 #' rows, augments each afresh, and computes the estimate from each. Their spread shows the sampling
-#' error, with whatever augmentation adds or removes. It does not show the bias of a wrong graph.
+#' error, with whatever augmentation adds or removes.
+#'
+#' Give it a calibrated model from [fit_augmented()], which knows how to make itself again, or the
+#' real rows and two functions. The first is quicker, since it draws no synthetic row. A calibrated
+#' model also has an interval of its own, which is a little shorter; use the bootstrap for clusters,
+#' for learners that have none, and for statistics of your own.
+#'
+#' In each replicate of a calibrated fit, the omitted arrows are weighed afresh and given a size that
+#' they may really have. So the intervals cover in the same sense as the model's own. For any other
+#' statistic they do not show the bias of a wrong graph.
 #'
 #' Each sample's row names say which real row each of its rows is a copy of, so that the functions
 #' that augment can tell copies from different people with the same answers. `augment` should keep
@@ -22,14 +31,15 @@
 #' functions use. Long runs show a progress bar. A fold or replicate that fails is left out with a
 #' warning, and listed in the result's `failures`.
 #'
-#' @param data A data frame of real rows.
+#' @param data A data frame of real rows; or a model that [fit_augmented()] calibrated to rows
+#'   without missing cells, which needs no `augment`, `statistic` or `counts`.
 #' @param augment A function that takes real rows and returns augmented ones. `identity` gives the
 #'   ordinary bootstrap. One that takes its real rows from elsewhere is an error.
 #' @param statistic A function that takes augmented rows and returns a numeric vector, or a model
 #'   that has [coef()]. A mixed model gives its fixed effects.
 #' @param times A whole number of replicates.
 #' @param cluster A string or `NULL`: a column whose groups are resampled whole. A cluster that is
-#'   drawn twice keeps its label both times.
+#'   drawn twice keeps its label both times. A model has only the columns that its graph names.
 #' @param strata A string or `NULL`: a column within whose groups the resampling is done.
 #' @param counts A string or `NULL`: a column that says how many people each row stands for.
 #' @return A list of class `boot_augmented`, with `estimate` (the statistic on all the rows),
@@ -37,13 +47,15 @@
 #'   data frame of `index` and `message`) and `fit` (the model of all the rows, if `statistic`
 #'   returns one). See [confint.boot_augmented()] for its methods.
 #' @examples
-#' boot <- boot_augmented(
+#' fit <- fit_augmented(augment_graph(gss[1:100, ], gss_graph), lm, occ ~ father_occ + educ)
+#' boot_augmented(fit, times = 50)
+#'
+#' boot_augmented(
 #'   gss[1:100, ],
 #'   augment = function(train) augment_graph(train, gss_graph),
-#'   statistic = function(rows) fit_augmented(rows, lm, occ ~ father_occ + educ),
+#'   statistic = function(rows) c(top = weighted.mean(rows$occ > 60, rows$.weight)),
 #'   times = 50
 #' )
-#' boot
 #' @export
 boot_augmented <- function(data, augment, statistic, times = 1000, cluster = NULL, strata = NULL,
                            counts = NULL) {

@@ -35,7 +35,8 @@
 #' @inheritParams fit_augmented
 #' @param ... Further named arguments of `learner`, the same for every candidate.
 #' @param lambda A numeric vector of shares of the weight to give the synthetic rows, or `NULL` for
-#'   the share that `augment` gives them. All of them reuse one augmentation in each fold.
+#'   the share that `augment` gives them. All of them reuse one augmentation in each fold. They
+#'   make no difference to a calibrated model.
 #' @param settings Arguments of `learner` to compare: a data frame with a row for each setting, or a
 #'   list of named lists. glmnet's own `lambda` goes here.
 #' @param folds A whole number of folds. With fewer rows than that, each row is a fold.
@@ -65,7 +66,7 @@
 #' cv <- cv_augmented(
 #'   gss[1:100, ], function(train) augment_graph(train, gss_graph),
 #'   lm, occ ~ father_occ + father_educ + siblings + educ,
-#'   lambda = c(0.3, 0.6, 0.9), folds = 5
+#'   lambda = c(0.3, 0.6, 0.9), folds = 5, calibrate = FALSE
 #' )
 #' cv
 #' predict(cv, gss[101:105, ])

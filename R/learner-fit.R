@@ -12,14 +12,20 @@
 #' Synthetic rows reflect your graph, but also the curves with which they were drawn, and you never
 #' vouched for those. They would bias any coefficient that they miss, such as a threshold or an
 #' interaction. So a learner that reports coefficients is by default given only the real rows,
-#' reweighted until the chance associations that the graph rules out are gone from your formula's
-#' terms. The result does not depend on the seed, and a graph that omits no arrow gives the plain
-#' fit. So does a `subset`, or a learner that takes no weights.
+#' reweighted to shrink the associations that the graph omits, each as far as its evidence allows.
+#' The result depends on neither the seed nor the order of the columns. A graph that omits no arrow
+#' among your variables and their causes gives the plain fit, standard errors and all. So does a
+#' `subset`, or a learner that takes no weights. A predictor that you instrument is taken to share
+#' hidden causes with the outcome, whatever the graph says.
 #'
-#' `summary()` puts the plain estimates beside the calibrated ones, and [check_sensitivity()] shows
-#' which omissions matter. The model's own standard errors are about those of the plain fit; only
-#' [boot_augmented()] shows what the graph gains. With survey weights, `lm` and `glm` have sandwich
-#' standard errors and other learners none.
+#' The model's own `vcov()`, `confint()`, `summary()`, `tidy()` and intervals from `predict()` count
+#' what the graph gains, and the doubt that its omitted arrows are truly zero. They allow for unequal
+#' spread and overdispersion. **They cover on average over the arrows that real graphs omit**, and
+#' not for every size of arrow: see `vignette("models")`. To test an omitted arrow itself, use the
+#' plain fit, whose estimates `summary()` shows too. Likelihoods, and the F and likelihood ratio
+#' tests that compare fits, are those of the reweighted rows, and see no gain.
+#' [check_sensitivity()] shows which omissions matter. With survey weights only `lm` and `glm` have
+#' standard errors.
 #'
 #' If you only predict, `calibrate = FALSE` uses the synthetic rows, whose smoothing helps a little,
 #' and much where predictors outnumber rows. Trees and other learners without coefficients always
@@ -33,14 +39,14 @@
 #'
 #' | learner | correction | own inference |
 #' |---|---|---|
-#' | `lm`, `glm`, `MASS::glm.nb` | Degrees of freedom count n rows. | classical |
-#' | `nnet::multinom`, `MASS::polr` | None: they read weights as frequencies. | classical |
-#' | `mgcv::gam`, `bam` | Smoothness and scale are those of n rows. | classical |
-#' | `survival::coxph`, `survreg` | No robust variance; uncalibrated, Breslow ties. | classical |
-#' | `fixest::feols`, `feglm`, `fepois` | Both stages count n rows. | classical |
-#' | `AER::ivreg`, `ivreg::ivreg` | Degrees of freedom count n rows. | classical, sealed |
-#' | `plm::plm` | Means and variance components are weighted. | classical, sealed |
-#' | `lme4::lmer`, `glmer` | The likelihood is that of n rows. | classical, sealed |
+#' | `lm`, `glm`, `MASS::glm.nb` | Degrees of freedom count n rows. | yes |
+#' | `nnet::multinom`, `MASS::polr` | None: they read weights as frequencies. | yes |
+#' | `mgcv::gam`, `bam` | Smoothness and scale are those of n rows. | yes |
+#' | `survival::coxph`, `survreg` | No robust variance; uncalibrated, Breslow ties. | yes |
+#' | `fixest::feols`, `feglm`, `fepois` | Both stages count n rows. | yes |
+#' | `AER::ivreg`, `ivreg::ivreg` | Degrees of freedom count n rows. | yes, sealed |
+#' | `plm::plm` | Means and variance components are weighted. | yes, sealed |
+#' | `lme4::lmer`, `glmer` | The likelihood is that of n rows. | yes, sealed |
 #' | `estimatr::lm_robust`, `iv_robust`, `aov` | None. | none, sealed |
 #' | `quantreg::rq`, `survey::svyglm`, `MASS::rlm` | None. | none, sealed |
 #' | `rpart::rpart`, `gbm::gbm` | Node sizes are scaled by N/m. | none |
@@ -69,14 +75,14 @@
 #' A standard error, test or information criterion is available only if it passes the cloning test:
 #' on many light copies of each real row, it must equal what the real rows give. Any other stops
 #' with an error that points to [boot_augmented()], as do [step()], [drop1()], leverage and robust
-#' or clustered variances. Those that pass are the figures of a sample of n rows. They know nothing
-#' of how the synthetic rows were made; [boot_augmented()] does. After [augment_transfer()] none is
+#' or clustered variances. Without calibration, those that pass are the figures of a sample of n
+#' rows, and know nothing of how the synthetic rows were made; [boot_augmented()] does. After [augment_transfer()] none is
 #' available, since the sources add information that no count of rows describes.
 #'
 #' A sealed model hides the learner's own object, whose methods would count rows. It has `coef()`,
 #' `predict()`, `fitted()`, `residuals()`, `nobs()`, `update()`, `tidy()`, nlme's `fixef()`,
 #' `ranef()` and `VarCorr()`, and by `$` the components that are not named like a measure of
-#' uncertainty. Where the table says classical, it also has `vcov()` and `summary()`.
+#' uncertainty. Where the table says yes, it also has `vcov()` and `summary()`.
 #'
 #' The other models keep their class. A diagnostic that starts again from their residuals, such as
 #' [dffits()] or `mgcv::gam.check()`, sees all N rows: run those on an unaugmented fit.
@@ -94,6 +100,7 @@
 #' rows <- augment_graph(gss[1:100, ], gss_graph)
 #' fit <- fit_augmented(rows, lm, occ ~ father_occ + siblings + educ)
 #' summary(fit)
+#' confint(fit)
 #' predict(fit, gss[101:105, ])
 #' @export
 fit_augmented <- function(augmented, learner, formula, ..., calibrate = TRUE) {

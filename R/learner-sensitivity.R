@@ -9,7 +9,8 @@
 #' tried. Every fit is calibrated, as [fit_augmented()] describes.
 #'
 #' @param fit A model with coefficients, from [fit_augmented()] and [augment_graph()].
-#' @param lambda A numeric vector of shares from 0 to 1: how far to move toward the graph.
+#' @param lambda A numeric vector of shares from 0 to 1: how far to move from the plain fit toward
+#'   the calibrated one.
 #' @param x A result of `check_sensitivity()`.
 #' @param terms A character vector of the terms to show. The default is the first nine after the
 #'   intercept.
@@ -54,7 +55,7 @@ check_sensitivity <- function(fit, lambda = seq(0, 1, by = 0.25)) {
     restored = each_term(c(rep(NA_character_, length(lambda)), arrows$label)),
     estimate = unname(c(estimates)), shift = unname(c(estimates - terms) / (errors %||% NA_real_))
   ))
-  structure(result, used = 1, class = c("sensitivity_check", "data.frame"))
+  structure(result, class = c("sensitivity_check", "data.frame"))
 }
 
 # The pairs among the variables and their ancestors that some plan takes to be independent.
@@ -90,12 +91,11 @@ join_pair <- function(plan, from, to) {
 #' @rdname check_sensitivity
 #' @export
 print.sensitivity_check <- function(x, ...) {
-  used <- attr(x, "used")
-  if (is.null(used) || !all(c(0, used) %in% x$lambda[is.na(x$restored)])) {
+  if (is.null(x$shift) || !all(0:1 %in% x$lambda[is.na(x$restored)])) {
     return(NextMethod())
   }
   at <- function(lambda) x[is.na(x$restored) & x$lambda == lambda, ]
-  fitted <- at(used)
+  fitted <- at(1)
   restored <- x[!is.na(x$restored), ]
   gaps <- abs(restored$estimate - fitted$estimate[match(restored$term, fitted$term)])
   worst <- restored[order(-gaps)[match(fitted$term, restored$term[order(-gaps)])], ]

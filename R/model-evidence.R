@@ -7,8 +7,9 @@ evidence_settings <- list(
   least_size = 0.05,
   # Each costs time in every draw, so a node takes only so many.
   most_arrows = 16L,
-  # Beyond so many rows, more would reveal only arrows too slight to bear on a draw or a prediction.
-  most_rows = 30000L,
+  # More rows would reveal only arrows too slight to bear on a draw or a prediction. A wide table
+  # gets the fewer, as far as it must to keep the rows times the arrows to `work`.
+  rows = c(3000, 30000), work = 1e7,
   # Cells drawn without an arrow hide part of it. So one with this much support is put in, unshrunk,
   # and the rows are completed again, at most so often.
   suspected = 0.25, rounds = 3L
@@ -33,11 +34,7 @@ weigh_plan <- function(plan, table, threads, call) {
 }
 
 weigh_arrows <- function(plan, table) {
-  rows <- nrow(table$values)
-  if (rows > evidence_settings$most_rows && is.null(table$source)) {
-    some <- evenly_spaced(rows, evidence_settings$most_rows)
-    table[c("values", "weights")] <- list(table$values[some, , drop = FALSE], table$weights[some])
-  }
+  table <- evidence_rows(table)
   omitted <- omitted_claims(plan)
   unknown <- unknown_claims(plan)
   statuses <- rep(core$status[c("omitted", "unknown")], c(length(omitted), length(unknown)))
@@ -56,6 +53,17 @@ weigh_arrows <- function(plan, table) {
   plan$unknown <- lapply(arrows, `[`, is_weighed & !is_omitted)
   plan$omitted <- worth_carrying(lapply(arrows, `[`, is_weighed & is_omitted), plan, table)
   plan
+}
+
+# Completions are all kept, since each person's must stay together.
+evidence_rows <- function(table) {
+  range <- evidence_settings$rows
+  most <- min(max(evidence_settings$work / choose(ncol(table$values), 2L), range[[1L]]), range[[2L]])
+  if (nrow(table$values) > most && is.null(table$source)) {
+    some <- evenly_spaced(nrow(table$values), floor(most))
+    table[c("values", "weights")] <- list(table$values[some, , drop = FALSE], table$weights[some])
+  }
+  table
 }
 
 # A derived column has its sources, and is no cause beside them.

@@ -3,7 +3,10 @@
 #' [learn_causal_model()] returns a plain list of class `causal_model`, which [saveRDS()] keeps for
 #' later sessions and releases. It holds the real rows, so share it only where you could share
 #' those. `$graph` is its graph, `$n` the number of real rows, and `$nodes` has each variable's
-#' `causes` and its `pillow`: all that it was fitted on.
+#' `causes` and its `pillow`: all that it is taken to depend on. `$omitted` lists the omitted arrows
+#' that have weight enough to be fitted too: `from`, `to`, the `scale` of the prior that shrinks
+#' each, the `size` of what is kept, as a partial correlation, and its `support`, from 0 to 1.
+#' `print()` and `plot()` show those whose support passes a half.
 #'
 #' `print()`, `summary()`, `tidy()` and `plot()` use three figures. They describe the fit, and are
 #' not total causal effects.
@@ -21,7 +24,7 @@
 #' @return `tidy()` gives a data frame with a row for each `variable` and each `input` of it: the
 #'   input's `role`, `slope` and `strength`, and the variable's `explained`. A role is `"cause"`,
 #'   `"hidden common cause"` (the input shares one with the variable, or causes something that
-#'   does), `"possible cause"`, `"restored"` or `"rule"`. `summary()` gives a list of that table as
+#'   does), `"possible cause"`, `"omitted"` or `"rule"`. `summary()` gives a list of that table as
 #'   `inputs`, of `variables` (each one's `type`, `model` and `explained`), and of `rules`.
 #' @name causal_model
 #' @examples

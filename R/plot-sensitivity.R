@@ -13,7 +13,7 @@ autoplot.sensitivity_check <- function(object, terms = NULL, ...) { # nolint: ob
   rows <- rows[rows$term %in% terms, ]
   rows$term <- factor(rows$term, terms)
   is_path <- is.na(rows$restored)
-  fitted <- rows[is_path & rows$lambda == attr(object, "used"), ]
+  fitted <- rows[is_path & rows$lambda == 1, ]
   # The twelve arrows that move some term the furthest, against that term's whole range.
   gaps <- abs(rows$estimate - fitted$estimate[match(rows$term, fitted$term)])
   gaps <- gaps / (stats::ave(gaps, rows$term, FUN = max) + 1e-300)

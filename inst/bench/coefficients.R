@@ -1,6 +1,6 @@
 # Under a right graph, does fit_augmented() keep coefficients unbiased, and what does it gain?
 #
-#   Rscript inst/bench/coefficients.R [--half=tuning] [--samples=200] [--boots=20] [--cache=FOLDER]
+#   Rscript inst/bench/coefficients.R [--half=tuning] [--samples=200] [--boots=8] [--cache=FOLDER]
 #
 # The truth is the plain fit on 200,000 rows. `shift` is the mean move from the plain estimate, and
 # `by_hand` the same for the synthetic rows passed without calibration, both in standard deviations
@@ -34,17 +34,14 @@ covers <- function(limits, truth) limits[[1L]] <= truth & truth <= limits[[2L]]
 one_sample <- function(design, data, truth, with_boot) {
   term <- design$term
   estimate <- function(...) stats::coef(fit_design(design, ...))[[term]]
-  rows <- augment_design(design, data, size = NULL)
+  rows <- augment_design(design, data, size = if (!with_boot) 1L)
   fit <- fit_design(design, rows)
-  own <- stats::coef(fit)[[term]] + c(-1.96, 1.96) * sqrt(stats::vcov(fit)[term, term])
-  boot <- function(augment) {
-    covers(stats::confint(boot_augmented(data, augment, estimate, times = 99L))[1L, ], truth)
-  }
   c(
     plain = estimate(plain_rows(design, data)), calibrated = stats::coef(fit)[[term]],
-    by_hand = if (with_boot) estimate(rows, calibrate = FALSE) else NA, own = covers(own, truth),
-    boot = if (with_boot) boot(function(x) augment_design(design, x)) else NA,
-    plain_boot = if (with_boot) boot(function(x) plain_rows(design, x)) else NA
+    certain = estimate(augment_design(design, data, certain = TRUE)),
+    by_hand = if (with_boot) estimate(rows, calibrate = FALSE) else NA,
+    own = covers(stats::confint(fit)[term, ], truth),
+    boot = if (with_boot) covers(stats::confint(boot_augmented(fit, times = 99L), term), truth) else NA
   )
 }
 
@@ -59,15 +56,16 @@ score_design <- function(design, n, samples, boots) {
     )
   }))
   mean_of <- function(x) mean(x, na.rm = TRUE)
-  errors <- runs[, c("plain", "calibrated")] - truth
+  errors <- runs[, c("plain", "calibrated", "certain")] - truth
   spread <- stats::sd(runs[, "plain"])
   moves <- (runs[, c("calibrated", "by_hand")] - runs[, "plain"]) / spread
   data.frame(
     learner = design$learner, informs = design$informs, n = n, samples = nrow(runs),
     shift = mean(moves[, 1L]), shift_se = stats::sd(moves[, 1L]) / sqrt(nrow(runs)),
     by_hand = mean_of(moves[, 2L]), rmse_ratio = sqrt(mean(errors[, 2L]^2) / mean(errors[, 1L]^2)),
+    rmse_ratio_if_certain = sqrt(mean(errors[, 3L]^2) / mean(errors[, 1L]^2)),
     own_coverage = mean(runs[, "own"]), boots = sum(!is.na(runs[, "boot"])),
-    boot_coverage = mean_of(runs[, "boot"]), plain_boot_coverage = mean_of(runs[, "plain_boot"])
+    boot_coverage = mean_of(runs[, "boot"])
   )
 }
 
@@ -76,7 +74,7 @@ designs <- if (half == "report") report_designs else tuning_designs
 cells <- expand.grid(design = names(designs), n = c(50L, 200L, 2000L), stringsAsFactors = FALSE)
 results <- do.call(rbind, Map(function(name, n) {
   path <- file.path(bench_option("cache", tempdir()), paste0("coefficients-", name, "-", n, ".rds"))
-  boots <- as.integer(bench_option("boots", 20L)) %/% if (n > 200L) 4L else 1L
+  boots <- as.integer(bench_option("boots", 8L)) %/% if (n > 200L) 4L else 1L
   if (!file.exists(path)) {
     saveRDS(
       score_design(designs[[name]], n, as.integer(bench_option("samples", 200L)), boots), path

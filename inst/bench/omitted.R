@@ -1,10 +1,10 @@
 # What does a wrongly omitted arrow cost?
 #
-#   Rscript inst/bench/omitted.R [--samples=1000] [--boots=100]
+#   Rscript inst/bench/omitted.R [--samples=500] [--boots=50]
 #
 # The graph says t -> m -> y, and the truth adds t -> y, whose size is in standard errors of its own
 # estimate. The model is y ~ t + m on 200 rows. Size 0 is the right graph, where `certain` shows
-# the gain that restoring gives up.
+# the gain that weighing gives up.
 
 library(causalaug)
 source("inst/bench/common.R")
@@ -23,13 +23,13 @@ one_sample <- function(k, size, boots) {
   fits <- lapply(list(data, augment(data), augment(data, certain = TRUE)), fit)
   c(
     (vapply(fits, function(x) stats::coef(x)[["t"]], 0) - truth)^2, covers(fits[[2L]]),
-    if (k <= boots) covers(boot_augmented(data, augment, fit, times = 99L)) else NA
+    if (k <= boots) covers(boot_augmented(fits[[2L]], times = 99L)) else NA
   )
 }
 
 results <- do.call(rbind, lapply(c(0, 1, 2, 3, 4, 5, 6), function(size) {
-  samples <- seq_len(as.integer(bench_option("samples", 1000L)))
-  runs <- sapply(samples, one_sample, size, as.integer(bench_option("boots", 100L)))
+  samples <- seq_len(as.integer(bench_option("samples", 500L)))
+  runs <- sapply(samples, one_sample, size, as.integer(bench_option("boots", 50L)))
   means <- rowMeans(runs, na.rm = TRUE)
   data.frame(
     size = size, rmse_ratio = sqrt(means[[2L]] / means[[1L]]),

@@ -46,7 +46,8 @@ score_slopes <- function(runs, truth) {
     coverage = rowMeans(abs(error("graph")) <= half("graph")),
     plain_coverage = rowMeans(abs(error("plain")) <= half("plain")),
     robust_coverage = rowMeans(abs(error("plain")) <= half("robust")),
-    width_ratio = width("graph") / width("plain"), width_over_robust = width("graph") / width("robust")
+    width_ratio = width("graph") / width("plain"),
+    width_over_robust = width("graph") / width("robust")
   )
 }
 
@@ -57,7 +58,10 @@ score_population <- function(population, n, samples) {
     data <- population$data[sample.int(nrow(population$data), n, replace = TRUE), ]
     row.names(data) <- NULL
     # Calibration uses no synthetic row, so one is enough.
-    rows <- tryCatch(augment_graph(data, population$graph, size = 1L), error = function(error) NULL)
+    rows <- tryCatch(
+      suppressMessages(augment_graph(data, population$graph, size = 1L)),
+      error = function(error) NULL
+    )
     Map(function(spec, truth) {
       if (!is.null(rows)) suppressWarnings(one_fit(data, rows, spec, names(truth)))
     }, population$fits, truths)
@@ -80,6 +84,7 @@ print(do.call(rbind, lapply(split(results, results$n), function(cells) {
   data.frame(
     rmse = geometric_mean(cells$rmse_ratio), worst = max(cells$rmse_ratio),
     coverage = mean(cells$coverage), least = min(cells$coverage),
-    width = geometric_mean(cells$width_ratio), over_robust = geometric_mean(cells$width_over_robust)
+    width = geometric_mean(cells$width_ratio),
+    over_robust = geometric_mean(cells$width_over_robust)
   )
 })), digits = 3L)

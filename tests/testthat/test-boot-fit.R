@@ -34,7 +34,8 @@ test_that("replicates show the doubt about an omitted arrow, as the fit's own in
     fit <- fit_augmented(augment_graph(chain_rows(100), list(m ~ t, y ~ m), size = 1), lm, y ~ t + m)
     sqrt(vcov(boot_augmented(fit, times = 60))[2, 2] / vcov(fit)[2, 2])
   })
-  expect_equal(mean(ratios), 1.05, tolerance = 0.2)
+  expect_gt(mean(ratios), 1.1)
+  expect_lt(mean(ratios), 1.5)
 })
 
 test_that("a fit's clusters are resampled whole, and a fit that cannot be remade is refused", {

@@ -42,7 +42,7 @@ test_that("each row's part in the graph's move is its derivative", {
 
 test_that("intervals are shorter than the plain ones, and cover over the arrows that graphs omit", {
   withr::local_seed(3)
-  runs <- replicate(200, {
+  runs <- replicate(400, {
     direct <- rnorm(1, 0, 0.05)
     data <- mediated_rows(300, direct)
     fit <- fit_augmented(augment_graph(data, mediation, size = 1), lm, y ~ t + m)

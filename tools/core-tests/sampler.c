@@ -2,11 +2,11 @@
 #include "test_host.h"
 
 #include "../../src/core/base/rng.h"
-#include "../../src/core/model/calibrate.h"
+#include "../../src/core/calibrate/calibrate.h"
+#include "../../src/core/evidence/claims.h"
 #include "../../src/core/model/complete.h"
 #include "../../src/core/model/diffuseness.h"
 #include "../../src/core/model/fit.h"
-#include "../../src/core/model/restore.h"
 #include "../../src/core/model/strength.h"
 #include "../../src/core/numeric/simd.h"
 #include "../../src/core/tree/tree.h"
@@ -110,7 +110,12 @@ static void check_sampler(const ca_host *host, const ca_factorisation *problem) 
   ca_model model = {.rules = rules, .constraints = constraints};
   model.constraint_count = ca_find_constraints(host, &problem->table, levels, constraints);
   double **columns = new_columns(host, SIZE);
-  const ca_fit_request request = {given, coded, CA_ZEROS(host, ca_skip, COLUMNS), NULL};
+  const double odds[] = {50, 0.3};
+  ca_doubts doubts[COLUMNS] = {0};
+  for (int column = 0; column < COLUMNS; column += 2)
+    if (problem->pillows[column].size > 1)
+      doubts[column] = (ca_doubts){2, 1, odds};
+  const ca_fit_request request = {given, doubts, CA_ZEROS(host, ca_skip, COLUMNS), NULL};
   CHECK(ca_fit_model(host, problem, &request, &model) < 0);
   check_completions(host, &model, &problem->table);
   CHECK(ca_simulate(host, &model, SIZE, 2, columns) < 0);
@@ -121,18 +126,60 @@ static void check_sampler(const ca_host *host, const ca_factorisation *problem) 
   CHECK(isfinite(ca_diffuseness(host, problem->table.values, 5, columns[0], 8, 2)));
 }
 
-static void check_calibration(const ca_host *host, const ca_factorisation *problem) {
+/* Stand-ins for R's distribution functions. */
+static double logistic_quantile(double p) {
+  return log(p / (1 - p)) / 1.7;
+}
+
+static double log_normal_tail(double t, double freedom) {
+  (void)freedom;
+  return log(erfc(t / sqrt(2)) / 2 + 1e-300);
+}
+
+/* Each two rows are taken for completions of one. */
+static const int *pair_rows(const ca_host *host, int rows) {
+  int *people = CA_NEW(host, int, rows);
+  for (int i = 0; i < rows; i++)
+    people[i] = i / 2;
+  return people;
+}
+
+static void check_claims(const ca_host *host, const ca_table *table, const int *people) {
+  const int levels[COLUMNS] = {0, 5};
+  const ca_independence problem = {
+      {*table, table->rows / 2.0, people}, levels, logistic_quantile, log_normal_tail};
+  /* Columns repeat, so that there are more terms than are weighed together. */
+  enum { MANY = 20 };
+  int from[MANY], ranks[2];
+  for (int k = 0; k < MANY; k++)
+    from[k] = 1 + k % (COLUMNS - 2);
+  const ca_claim claims[] = {{COLUMNS - 1, {MANY, from}, {1, order}}, {1, {1, order}, {0, order}}};
+  ca_arrow arrows[MANY + 1] = {{.status = CA_STATUS_UNKNOWN}};
+  double log_p[MANY + 1];
+  ca_weigh_claims(host, &problem, 2, claims, &(ca_verdicts){MANY + 1, arrows, log_p, ranks});
+  for (int k = 0; k <= MANY; k++)
+    CHECK(arrows[k].weight >= 0 && arrows[k].weight <= 1 && arrows[k].support <= 1);
+}
+
+static void check_calibration(const ca_host *host, const ca_factorisation *problem,
+                              const int *people, ca_rng *rng) {
   enum { TERMS = 3 };
-  const int levels[COLUMNS] = {0, 5}, is_tested[COLUMNS] = {1, 1, 1, 1, 1, 1, 0, 1};
-  const ca_evidence evidence = {*problem, levels, problem->table.rows};
-  int restored[COLUMNS * CA_MAX_RESTORED];
-  ca_restore_arrows(host, &evidence, is_tested, restored);
-  CHECK(restored[0] == -1);
+  const int levels[COLUMNS] = {0, 5}, is_certain[COLUMNS] = {0, 0, 1};
   const ca_pillow sources[TERMS] = {{1, order + 3}, {1, order + 4}, {2, order + 4}};
   const ca_formula formula = {TERMS, ca_column(&problem->table, 3), sources};
-  double observed[TERMS * TERMS], implied[TERMS * TERMS];
-  if (!ca_implied_covariance(host, &evidence, &formula, observed, implied))
+  const ca_calibration calibration = {
+      {*problem, levels, problem->table.rows}, people, is_certain, formula, rng};
+  const ca_system *system = ca_fit_system(host, &calibration);
+  if (!system)
     return;
+  double implied[TERMS * TERMS], moves[TERMS * TERMS], doubt[TERMS * TERMS];
+  ca_implied_moves(system, implied, moves);
+  ca_move_variance(system, (ca_contrasts){TERMS, implied, implied},
+                   CA_NEW(host, double, TERMS * problem->table.rows), doubt);
+  for (int k = 0; k < TERMS * TERMS; k++) {
+    implied[k] += moves[k];
+    CHECK(isfinite(implied[k]) && isfinite(doubt[k]));
+  }
   const ca_table terms = {problem->table.rows, TERMS, formula.values, problem->table.weights};
   double *weights = CA_NEW(host, double, terms.rows);
   if (!ca_tilt(host, &terms, 1, implied, weights))
@@ -154,7 +201,9 @@ int main(void) {
                                       order, pillows};
     check_tree(&host, &problem);
     check_sampler(&host, &problem);
-    check_calibration(&host, &problem);
+    const int *people = round % 4 ? NULL : pair_rows(&host, problem.table.rows);
+    check_claims(&host, &problem.table, people);
+    check_calibration(&host, &problem, people, round % 3 ? NULL : &rng);
     test_release();
   }
   return test_finish();

@@ -7,16 +7,21 @@ fresh_table <- function(family, rows, columns) {
   simulate_table(family, columns, sample.int(1e6, 1L), rows)
 }
 
-bootstrap_calls <- function(table) {
-  formula <- stats::reformulate(".", table$target)
-  augment <- function(data) augment_graph(data, table$graph)
-  regress <- function(rows) fit_augmented(rows, stats::lm, formula)
-  plain <- function(data, rows) stats::coef(stats::lm(formula, data[rows, ]))
-  list(
-    ours = function() boot_augmented(table$data, augment, regress, times = 200L),
-    peer = function() boot::boot(table$data, plain, 200L)
-  )
+# `interval` takes the calibrated fit, and the peer bootstraps the plain one so many `times`.
+interval_calls <- function(interval, times) {
+  function(table) {
+    formula <- stats::reformulate(".", table$target)
+    plain <- function(data, rows) stats::coef(stats::lm(formula, data[rows, ]))
+    list(
+      ours = function() {
+        interval(fit_augmented(augment_graph(table$data, table$graph), stats::lm, formula))
+      },
+      peer = function() boot::boot(table$data, plain, times)
+    )
+  }
 }
+
+bootstrap_calls <- interval_calls(function(fit) boot_augmented(fit, times = 200L), 200L)
 
 forest_calls <- function(table) {
   formula <- stats::reformulate(".", table$target)
@@ -118,6 +123,10 @@ speed_cases <- function() {
   wide <- list(usual = c(1000L, 30L), tenfold = c(10000L, 100L))
   c(
     job_cases("boot_augmented() of lm, 200 times", "boot() of plain lm", bootstrap_calls, few),
+    job_cases(
+      "graph, lm and its own interval", "boot() of plain lm, 1,000 times",
+      interval_calls(stats::confint, 1000L), few
+    ),
     job_cases("augment_graph() and ranger", "plain ranger", forest_calls, few, "nonlinear"),
     job_cases("calibrated lm", "plain lm", calibration_calls, wide),
     job_cases("predict()", "bnlearn, exact", prediction_calls("exact"), many),
