@@ -9,9 +9,9 @@
 #' model also has an interval of its own, which is a little shorter; use the bootstrap for clusters,
 #' for learners that have none, and for statistics of your own.
 #'
-#' In each replicate of a calibrated fit, the omitted arrows are weighed afresh and given a size that
-#' they may really have. So the intervals cover in the same sense as the model's own. For any other
-#' statistic they do not show the bias of a wrong graph.
+#' In each replicate of a calibrated fit, the omitted arrows are weighed afresh and given a size
+#' that they may really have. So the intervals cover in the same sense as the model's own. For any
+#' other statistic they do not show the bias of a wrong graph.
 #'
 #' Each sample's row names say which real row each of its rows is a copy of, so that the functions
 #' that augment can tell copies from different people with the same answers. `augment` should keep

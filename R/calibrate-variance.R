@@ -1,6 +1,6 @@
 # The variance of a calibrated fit. Calibration moves a learner only through the scores of the
-# least-squares fit that stands in for it. So that fit's variance is worked out, with the graph's gain
-# and doubt, and is then passed on by how the learner's coefficients follow those scores.
+# least-squares fit that stands in for it. So that fit's variance is worked out, with the graph's
+# gain and doubt, and is then passed on by how the learner's coefficients follow those scores.
 
 variance_settings <- list(
   # A learner without known scores is refitted once for each of the directions that change most,

@@ -13,15 +13,16 @@ new_calibration <- function(real, table, plans) {
   c(calibration, list(plans = plans))
 }
 
-# Where the arrows leave the order open it follows the graph's nodes, so that the order of the data's
-# columns cannot move a coefficient.
+# Where the arrows leave the order open it follows the graph's nodes, so that the order of the
+# data's columns cannot move a coefficient.
 calibration_plan <- function(graph, table, rules, certain, call) {
   plan <- plan_model(graph, merge_copied_rows(table), rules, certain, call, graph$nodes)
   add_sources(add_gates(plan, table$blueprint))[c("order", "pillows", "is_certain")]
 }
 
 # All that C needs to calibrate a formula, or NULL if no weights can move its fit. `data` holds the
-# real rows as they now are, in their first order. Rows that earlier releases saved lack some fields.
+# real rows as they now are, in their first order. Rows that earlier releases saved lack some
+# fields.
 calibration_problem <- function(calibration, data, formula, stand_in = list()) {
   terms <- formula_terms(formula, data, stand_in)
   if (is.null(terms) || ncol(terms$values) - terms$responses + 1L >= nrow(terms$values)) {
@@ -56,7 +57,8 @@ implied_moves <- function(problem, plans = problem$plans) {
   if (any(lengths(found) > 0L)) pool_fields(found, "moves")
 }
 
-# The first of the results that is not NULL, with these `fields` averaged over all. NULL counts as 0.
+# The first of the results that is not NULL, with these `fields` averaged over all. NULL counts as
+# 0.
 pool_fields <- function(results, fields) {
   found <- results[lengths(results) > 0L]
   for (field in fields) {

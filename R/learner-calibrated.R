@@ -22,8 +22,8 @@ real_job <- function(job) {
   job
 }
 
-# NULL for a part of the rows, or a learner that takes no weights, which get the plain fit: a graph's
-# independences need not hold in a selection.
+# NULL for a part of the rows, or a learner that takes no weights, which get the plain fit: a
+# graph's independences need not hold in a selection.
 job_problem <- function(job, adapter, args) {
   if (job$rows == length(job$calibration$weights) && !is.null(adapter$weights)) {
     family <- tryCatch(as_family(args[["family"]])$family, error = function(error) NULL)

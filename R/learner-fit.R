@@ -19,11 +19,11 @@
 #' hidden causes with the outcome, whatever the graph says.
 #'
 #' The model's own `vcov()`, `confint()`, `summary()`, `tidy()` and intervals from `predict()` count
-#' what the graph gains, and the doubt that its omitted arrows are truly zero. They allow for unequal
-#' spread and overdispersion. **They cover on average over the arrows that real graphs omit**, and
-#' not for every size of arrow: see `vignette("models")`. To test an omitted arrow itself, use the
-#' plain fit, whose estimates `summary()` shows too. Likelihoods, and the F and likelihood ratio
-#' tests that compare fits, are those of the reweighted rows, and see no gain.
+#' what the graph gains, and the doubt that its omitted arrows are truly zero. They allow for
+#' unequal spread and overdispersion. **They cover on average over the arrows that real graphs
+#' omit**, and not for every size of arrow: see `vignette("models")`. To test an omitted arrow
+#' itself, use the plain fit, whose estimates `summary()` shows too. Likelihoods, and the F and
+#' likelihood ratio tests that compare fits, are those of the reweighted rows, and see no gain.
 #' [check_sensitivity()] shows which omissions matter. With survey weights only `lm` and `glm` have
 #' standard errors.
 #'
@@ -76,8 +76,9 @@
 #' on many light copies of each real row, it must equal what the real rows give. Any other stops
 #' with an error that points to [boot_augmented()], as do [step()], [drop1()], leverage and robust
 #' or clustered variances. Without calibration, those that pass are the figures of a sample of n
-#' rows, and know nothing of how the synthetic rows were made; [boot_augmented()] does. After [augment_transfer()] none is
-#' available, since the sources add information that no count of rows describes.
+#' rows, and know nothing of how the synthetic rows were made; [boot_augmented()] does. After
+#' [augment_transfer()] none is available, since the sources add information that no count of rows
+#' describes.
 #'
 #' A sealed model hides the learner's own object, whose methods would count rows. It has `coef()`,
 #' `predict()`, `fitted()`, `residuals()`, `nobs()`, `update()`, `tidy()`, nlme's `fixef()`,

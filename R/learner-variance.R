@@ -98,24 +98,25 @@ factor_for_variance <- function(model, variance) {
     return(parts)
   }
   factor <- qr.R(parts)[kept, , drop = FALSE]
-  wanted <- backsolve(t(root)[rev(kept), rev(kept), drop = FALSE], backsolve(factor, factor, max(kept)))
+  inverse <- t(root)[rev(kept), rev(kept), drop = FALSE]
+  wanted <- backsolve(inverse, backsolve(factor, factor, parts$rank))
   is_upper <- row(factor) <= col(factor)
   parts$qr[kept, ][is_upper] <- wanted[is_upper]
   parts
 }
 
-variance_generics <- c(
-  "base::summary", "stats::confint", "stats::anova", "generics::tidy", "survival::survfit",
-  "car::Anova"
-)
+#' @export
+summary.augmented_moved <- function(object, ...) summary(hold_variance(object), ...)
 
-#' @evalNamespace sprintf("S3method(%s, augmented_moved, with_variance)", variance_generics)
-with_variance <- function(...) {
-  generic <- strsplit(grep(paste0("::", .Generic, "$"), variance_generics, value = TRUE), "::")[[1L]]
-  run <- function(model, ...) getExportedValue(generic[[1L]], .Generic)(hold_variance(model), ...)
-  names(formals(run))[[1L]] <- c(setdiff(...names()[1L], c("", NA)), "model")[[1L]]
-  body(run)[[2L]][[2L]] <- as.name(names(formals(run))[[1L]])
-  run(...)
+#' @export
+confint.augmented_moved <- function(object, ...) stats::confint(hold_variance(object), ...)
+
+#' @export
+tidy.augmented_moved <- function(x, ...) generics::tidy(hold_variance(x), ...)
+
+#' @rawNamespace S3method(survival::survfit, augmented_moved)
+survfit.augmented_moved <- function(formula, ...) { # nolint: object_name_linter.
+  survival::survfit(hold_variance(formula), ...)
 }
 
 #' @export

@@ -15,8 +15,8 @@ evidence_settings <- list(
   suspected = 0.25, rounds = 3L
 )
 
-# Adds `omitted` and `unknown`: lists of each arrow's `from`, `to` and evidence. If cells are missing
-# it also adds their `completions`, for the table with its copies merged.
+# Adds `omitted` and `unknown`: lists of each arrow's `from`, `to` and evidence. If cells are
+# missing it also adds their `completions`, for the table with its copies merged.
 weigh_plan <- function(plan, table, threads, call) {
   merged <- merge_copied_rows(table)
   if (!anyNA(table$values)) {
@@ -25,13 +25,16 @@ weigh_plan <- function(plan, table, threads, call) {
   plan <- completing <- add_gates(plan, table$blueprint)
   for (round in 0:evidence_settings$rounds) {
     plan$completions <- draw_completions(merged, completing, threads, call)
-    plan <- weigh_arrows(plan, stack_completions(merged, plan$completions, missing_settings$stacked))
-    wider <- add_arrows(completing, plan$omitted, plan$omitted$support > evidence_settings$suspected)
+    stacked <- stack_completions(merged, plan$completions, missing_settings$stacked)
+    plan <- weigh_arrows(plan, stacked)
+    wider <- add_arrows(completing, plan$omitted, is_suspected(plan$omitted))
     if (identical(wider$pillows, completing$pillows)) break
     completing <- wider
   }
   plan
 }
+
+is_suspected <- function(arrows) arrows$support > evidence_settings$suspected
 
 weigh_arrows <- function(plan, table) {
   table <- evidence_rows(table)
@@ -58,7 +61,8 @@ weigh_arrows <- function(plan, table) {
 # Completions are all kept, since each person's must stay together.
 evidence_rows <- function(table) {
   range <- evidence_settings$rows
-  most <- min(max(evidence_settings$work / choose(ncol(table$values), 2L), range[[1L]]), range[[2L]])
+  affordable <- evidence_settings$work / choose(ncol(table$values), 2L)
+  most <- min(max(affordable, range[[1L]]), range[[2L]])
   if (nrow(table$values) > most && is.null(table$source)) {
     some <- evenly_spaced(nrow(table$values), floor(most))
     table[c("values", "weights")] <- list(table$values[some, , drop = FALSE], table$weights[some])
@@ -72,8 +76,8 @@ omitted_claims <- function(plan) {
   is_weighed <- !plan$is_certain[plan$order + 1L] & !plan$order %in% derived
   claims <- lapply(which(is_weighed), function(position) {
     given <- plan$pillows[[position]]
-    earlier <- plan$order[seq_len(position - 1L)]
-    list(to = plan$order[[position]], from = earlier[!earlier %in% c(given, derived)], given = given)
+    from <- setdiff(plan$order[seq_len(position - 1L)], c(given, derived))
+    list(to = plan$order[[position]], from = from, given = given)
   })
   Filter(function(claim) length(claim$from), unname(claims))
 }
@@ -87,7 +91,7 @@ unknown_claims <- function(plan) {
 
 # The supported arrows first and then the largest, as far as each node has room.
 worth_carrying <- function(arrows, plan, table) {
-  wanted <- which(arrows$support > evidence_settings$suspected | arrows$size > evidence_settings$least_size)
+  wanted <- which(is_suspected(arrows) | arrows$size > evidence_settings$least_size)
   if (length(wanted)) {
     wanted <- wanted[order(!is_supported(arrows)[wanted], -arrows$size[wanted])]
     widths <- pmax(as_evidence(table)$levels, 1L)

@@ -29,13 +29,16 @@ validate_model <- function(model, arg = "object", call = caller_env()) {
   })
 }
 
-# Format 1 put each arrow that the data demanded into its node's pillow, unshrunk, and kept no other.
+# Format 1 put each arrow that the data demanded into its node's pillow, unshrunk, and kept no
+# other.
 migrate_restored <- function(model) {
   names <- names(model$nodes)
   from <- names[model$restored[1L, ] + 1L]
   to <- names[model$restored[2L, ] + 1L]
   ones <- rep(1, length(from))
-  model$omitted <- new_frame(list(from = from, to = to, scale = ones, size = NA * ones, support = ones))
+  model$omitted <- new_frame(list(
+    from = from, to = to, scale = ones, size = NA * ones, support = ones
+  ))
   model[c("format", "restored", "omitted_scale")] <- list(causal_model_format, NULL, 0)
   model
 }

@@ -1,7 +1,7 @@
 # What each column is drawn from, and in what order. C counts columns from zero.
 
-# What the user asserted, before any arrow is weighed. `ties` names the columns in the order to follow
-# where the arrows leave it open.
+# What the user asserted, before any arrow is weighed. `ties` names the columns in the order to
+# follow where the arrows leave it open.
 plan_model <- function(graph, table, rules, certain, call, ties = colnames(table$values)) {
   names <- colnames(table$values)
   plan <- plan_derived(graph, table, call, place_certain(ties, graph, certain))
@@ -32,10 +32,10 @@ check_certain <- function(certain, table, call) {
   names <- names(table$blueprint)
   absent <- if (is.character(certain)) setdiff(certain, names)
   if (length(absent)) {
-    cli::cli_abort(
-      c("{.arg certain} names {.var {absent}}, which the graph does not.", suggest_names(absent, names)),
-      call = call
-    )
+    cli::cli_abort(c(
+      "{.arg certain} names {.var {absent}}, which the graph does not.",
+      suggest_names(absent, names)
+    ), call = call)
   }
   certain
 }

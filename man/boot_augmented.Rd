@@ -15,7 +15,8 @@ boot_augmented(
 )
 }
 \arguments{
-\item{data}{A data frame of real rows.}
+\item{data}{A data frame of real rows; or a model that \code{\link[=fit_augmented]{fit_augmented()}} calibrated to rows
+without missing cells, which needs no \code{augment}, \code{statistic} or \code{counts}.}
 
 \item{augment}{A function that takes real rows and returns augmented ones. \code{identity} gives the
 ordinary bootstrap. One that takes its real rows from elsewhere is an error.}
@@ -26,7 +27,7 @@ that has \code{\link[=coef]{coef()}}. A mixed model gives its fixed effects.}
 \item{times}{A whole number of replicates.}
 
 \item{cluster}{A string or \code{NULL}: a column whose groups are resampled whole. A cluster that is
-drawn twice keeps its label both times.}
+drawn twice keeps its label both times. A model has only the columns that its graph names.}
 
 \item{strata}{A string or \code{NULL}: a column within whose groups the resampling is done.}
 
@@ -41,9 +42,18 @@ returns one). See \code{\link[=confint.boot_augmented]{confint.boot_augmented()}
 \description{
 How much would your estimate vary from sample to sample? This draws many samples from the real
 rows, augments each afresh, and computes the estimate from each. Their spread shows the sampling
-error, with whatever augmentation adds or removes. It does not show the bias of a wrong graph.
+error, with whatever augmentation adds or removes.
 }
 \details{
+Give it a calibrated model from \code{\link[=fit_augmented]{fit_augmented()}}, which knows how to make itself again, or the
+real rows and two functions. The first is quicker, since it draws no synthetic row. A calibrated
+model also has an interval of its own, which is a little shorter; use the bootstrap for clusters,
+for learners that have none, and for statistics of your own.
+
+In each replicate of a calibrated fit, the omitted arrows are weighed afresh and given a size
+that they may really have. So the intervals cover in the same sense as the model's own. For any
+other statistic they do not show the bias of a wrong graph.
+
 Each sample's row names say which real row each of its rows is a copy of, so that the functions
 that augment can tell copies from different people with the same answers. \code{augment} should keep
 the row names, as subsetting and \code{\link[=transform]{transform()}} do.
@@ -67,11 +77,13 @@ warning, and listed in the result's \code{failures}.
 }
 
 \examples{
-boot <- boot_augmented(
+fit <- fit_augmented(augment_graph(gss[1:100, ], gss_graph), lm, occ ~ father_occ + educ)
+boot_augmented(fit, times = 50)
+
+boot_augmented(
   gss[1:100, ],
   augment = function(train) augment_graph(train, gss_graph),
-  statistic = function(rows) fit_augmented(rows, lm, occ ~ father_occ + educ),
+  statistic = function(rows) c(top = weighted.mean(rows$occ > 60, rows$.weight)),
   times = 50
 )
-boot
 }

@@ -25,14 +25,17 @@
 \code{tidy()} gives a data frame with a row for each \code{variable} and each \code{input} of it: the
 input's \code{role}, \code{slope} and \code{strength}, and the variable's \code{explained}. A role is \code{"cause"},
 \code{"hidden common cause"} (the input shares one with the variable, or causes something that
-does), \code{"possible cause"}, \code{"restored"} or \code{"rule"}. \code{summary()} gives a list of that table as
+does), \code{"possible cause"}, \code{"omitted"} or \code{"rule"}. \code{summary()} gives a list of that table as
 \code{inputs}, of \code{variables} (each one's \code{type}, \code{model} and \code{explained}), and of \code{rules}.
 }
 \description{
 \code{\link[=learn_causal_model]{learn_causal_model()}} returns a plain list of class \code{causal_model}, which \code{\link[=saveRDS]{saveRDS()}} keeps for
 later sessions and releases. It holds the real rows, so share it only where you could share
 those. \verb{$graph} is its graph, \verb{$n} the number of real rows, and \verb{$nodes} has each variable's
-\code{causes} and its \code{pillow}: all that it was fitted on.
+\code{causes} and its \code{pillow}: all that it is taken to depend on. \verb{$omitted} lists the omitted arrows
+that have weight enough to be fitted too: \code{from}, \code{to}, the \code{scale} of the prior that shrinks
+each, the \code{size} of what is kept, as a partial correlation, and its \code{support}, from 0 to 1.
+\code{print()} and \code{plot()} show those whose support passes a half.
 }
 \details{
 \code{print()}, \code{summary()}, \code{tidy()} and \code{plot()} use three figures. They describe the fit, and are

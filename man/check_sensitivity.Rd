@@ -15,7 +15,8 @@ check_sensitivity(fit, lambda = seq(0, 1, by = 0.25))
 \arguments{
 \item{fit}{A model with coefficients, from \code{\link[=fit_augmented]{fit_augmented()}} and \code{\link[=augment_graph]{augment_graph()}}.}
 
-\item{lambda}{A numeric vector of shares from 0 to 1: how far to move toward the graph.}
+\item{lambda}{A numeric vector of shares from 0 to 1: how far to move from the plain fit toward
+the calibrated one.}
 
 \item{x}{A result of \code{check_sensitivity()}.}
 

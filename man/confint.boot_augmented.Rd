@@ -57,7 +57,7 @@ or clusters (the expanded percentile interval of Hesterberg 2015,
 
 A p-value is the level at which the interval just reaches zero, so the two always agree. Where
 zero lies beyond every replicate, a smaller one may come from the normal interval. Like the
-intervals, it takes the graph or mechanism for granted.
+intervals, it rests on the graph or mechanism.
 
 modelsummary and texreg make tables of the result. If \code{statistic} returned a model, then
 marginaleffects and emmeans take it too, and use the bootstrap's variance. See

@@ -35,7 +35,8 @@ such functions, for instance one for each graph.}
 \item{...}{Further named arguments of \code{learner}, the same for every candidate.}
 
 \item{lambda}{A numeric vector of shares of the weight to give the synthetic rows, or \code{NULL} for
-the share that \code{augment} gives them. All of them reuse one augmentation in each fold.}
+the share that \code{augment} gives them. All of them reuse one augmentation in each fold. They
+make no difference to a calibrated model.}
 
 \item{settings}{Arguments of \code{learner} to compare: a data frame with a row for each setting, or a
 list of named lists. glmnet's own \code{lambda} goes here.}
@@ -118,7 +119,7 @@ warning, and listed in the result's \code{failures}.
 cv <- cv_augmented(
   gss[1:100, ], function(train) augment_graph(train, gss_graph),
   lm, occ ~ father_occ + father_educ + siblings + educ,
-  lambda = c(0.3, 0.6, 0.9), folds = 5
+  lambda = c(0.3, 0.6, 0.9), folds = 5, calibrate = FALSE
 )
 cv
 predict(cv, gss[101:105, ])

@@ -38,14 +38,20 @@ each one needs, and refuses what it cannot correct.
 Synthetic rows reflect your graph, but also the curves with which they were drawn, and you never
 vouched for those. They would bias any coefficient that they miss, such as a threshold or an
 interaction. So a learner that reports coefficients is by default given only the real rows,
-reweighted until the chance associations that the graph rules out are gone from your formula's
-terms. The result does not depend on the seed, and a graph that omits no arrow gives the plain
-fit. So does a \code{subset}, or a learner that takes no weights.
+reweighted to shrink the associations that the graph omits, each as far as its evidence allows.
+The result depends on neither the seed nor the order of the columns. A graph that omits no arrow
+among your variables and their causes gives the plain fit, standard errors and all. So does a
+\code{subset}, or a learner that takes no weights. A predictor that you instrument is taken to share
+hidden causes with the outcome, whatever the graph says.
 
-\code{summary()} puts the plain estimates beside the calibrated ones, and \code{\link[=check_sensitivity]{check_sensitivity()}} shows
-which omissions matter. The model's own standard errors are about those of the plain fit; only
-\code{\link[=boot_augmented]{boot_augmented()}} shows what the graph gains. With survey weights, \code{lm} and \code{glm} have sandwich
-standard errors and other learners none.
+The model's own \code{vcov()}, \code{confint()}, \code{summary()}, \code{tidy()} and intervals from \code{predict()} count
+what the graph gains, and the doubt that its omitted arrows are truly zero. They allow for
+unequal spread and overdispersion. \strong{They cover on average over the arrows that real graphs
+omit}, and not for every size of arrow: see \code{vignette("models")}. To test an omitted arrow
+itself, use the plain fit, whose estimates \code{summary()} shows too. Likelihoods, and the F and
+likelihood ratio tests that compare fits, are those of the reweighted rows, and see no gain.
+\code{\link[=check_sensitivity]{check_sensitivity()}} shows which omissions matter. With survey weights only \code{lm} and \code{glm} have
+standard errors.
 
 If you only predict, \code{calibrate = FALSE} uses the synthetic rows, whose smoothing helps a little,
 and much where predictors outnumber rows. Trees and other learners without coefficients always
@@ -59,14 +65,14 @@ learners work with m, the effective number of distinct rows: n when the syntheti
 copies, and at most \code{n / (1 - lambda)}, so that no real row counts as more than one observation.
 A \emph{sealed} model offers only the methods that are safe; see "Standard errors".\tabular{lll}{
    learner \tab correction \tab own inference \cr
-   \code{lm}, \code{glm}, \code{MASS::glm.nb} \tab Degrees of freedom count n rows. \tab classical \cr
-   \code{nnet::multinom}, \code{MASS::polr} \tab None: they read weights as frequencies. \tab classical \cr
-   \code{mgcv::gam}, \code{bam} \tab Smoothness and scale are those of n rows. \tab classical \cr
-   \code{survival::coxph}, \code{survreg} \tab No robust variance; uncalibrated, Breslow ties. \tab classical \cr
-   \code{fixest::feols}, \code{feglm}, \code{fepois} \tab Both stages count n rows. \tab classical \cr
-   \code{AER::ivreg}, \code{ivreg::ivreg} \tab Degrees of freedom count n rows. \tab classical, sealed \cr
-   \code{plm::plm} \tab Means and variance components are weighted. \tab classical, sealed \cr
-   \code{lme4::lmer}, \code{glmer} \tab The likelihood is that of n rows. \tab classical, sealed \cr
+   \code{lm}, \code{glm}, \code{MASS::glm.nb} \tab Degrees of freedom count n rows. \tab yes \cr
+   \code{nnet::multinom}, \code{MASS::polr} \tab None: they read weights as frequencies. \tab yes \cr
+   \code{mgcv::gam}, \code{bam} \tab Smoothness and scale are those of n rows. \tab yes \cr
+   \code{survival::coxph}, \code{survreg} \tab No robust variance; uncalibrated, Breslow ties. \tab yes \cr
+   \code{fixest::feols}, \code{feglm}, \code{fepois} \tab Both stages count n rows. \tab yes \cr
+   \code{AER::ivreg}, \code{ivreg::ivreg} \tab Degrees of freedom count n rows. \tab yes, sealed \cr
+   \code{plm::plm} \tab Means and variance components are weighted. \tab yes, sealed \cr
+   \code{lme4::lmer}, \code{glmer} \tab The likelihood is that of n rows. \tab yes, sealed \cr
    \code{estimatr::lm_robust}, \code{iv_robust}, \code{aov} \tab None. \tab none, sealed \cr
    \code{quantreg::rq}, \code{survey::svyglm}, \code{MASS::rlm} \tab None. \tab none, sealed \cr
    \code{rpart::rpart}, \code{gbm::gbm} \tab Node sizes are scaled by N/m. \tab none \cr
@@ -101,14 +107,15 @@ corrections;
 A standard error, test or information criterion is available only if it passes the cloning test:
 on many light copies of each real row, it must equal what the real rows give. Any other stops
 with an error that points to \code{\link[=boot_augmented]{boot_augmented()}}, as do \code{\link[=step]{step()}}, \code{\link[=drop1]{drop1()}}, leverage and robust
-or clustered variances. Those that pass are the figures of a sample of n rows. They know nothing
-of how the synthetic rows were made; \code{\link[=boot_augmented]{boot_augmented()}} does. After \code{\link[=augment_transfer]{augment_transfer()}} none is
-available, since the sources add information that no count of rows describes.
+or clustered variances. Without calibration, those that pass are the figures of a sample of n
+rows, and know nothing of how the synthetic rows were made; \code{\link[=boot_augmented]{boot_augmented()}} does. After
+\code{\link[=augment_transfer]{augment_transfer()}} none is available, since the sources add information that no count of rows
+describes.
 
 A sealed model hides the learner's own object, whose methods would count rows. It has \code{coef()},
 \code{predict()}, \code{fitted()}, \code{residuals()}, \code{nobs()}, \code{update()}, \code{tidy()}, nlme's \code{fixef()},
 \code{ranef()} and \code{VarCorr()}, and by \code{$} the components that are not named like a measure of
-uncertainty. Where the table says classical, it also has \code{vcov()} and \code{summary()}.
+uncertainty. Where the table says yes, it also has \code{vcov()} and \code{summary()}.
 
 The other models keep their class. A diagnostic that starts again from their residuals, such as
 \code{\link[=dffits]{dffits()}} or \code{mgcv::gam.check()}, sees all N rows: run those on an unaugmented fit.
@@ -118,5 +125,6 @@ The other models keep their class. A diagnostic that starts again from their res
 rows <- augment_graph(gss[1:100, ], gss_graph)
 fit <- fit_augmented(rows, lm, occ ~ father_occ + siblings + educ)
 summary(fit)
+confint(fit)
 predict(fit, gss[101:105, ])
 }

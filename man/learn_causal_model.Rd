@@ -37,7 +37,8 @@ them, or \code{NULL}. Synthetic rows that break one are drawn again.}
 \item{counts}{A string that names a column saying how many people each row stands for, or \code{NULL}.
 Each row is repeated that often, so n is the total.}
 
-\item{certain}{\code{TRUE} or \code{FALSE}: whether to keep the graph even where the data contradict it.}
+\item{certain}{\code{TRUE} if every omitted arrow is known to be absent, whatever the data say; a
+character vector of the columns whose omitted causes are; or \code{FALSE}.}
 
 \item{controls}{A character vector of columns that the graph does not name, such as fixed
 effects. They come before its variables, and may affect any of them.}
@@ -74,12 +75,16 @@ the real values cannot be detected. Classes that new rows cannot be given, such 
 periods, must be converted first.
 }
 
-\section{Arrows that the data demand}{
+\section{Omitted arrows}{
 
-Each omitted arrow is tested, and one that the data plainly demand is restored and named by
-\code{print()}. The rest of the graph stays as you drew it. A right graph of a few variables gets a
-needless arrow about once in twenty samples. An omitted effect of under three standard errors
-usually goes unseen.
+No real graph is exactly right, so an arrow that you omit is taken to be small, and not zero. It
+keeps a share of its plain estimate: little where the data show nothing, and nearly all where
+they plainly show it. The share also grows with the rows, and with how much the graph's other
+omissions turn out to miss. \code{print()} and \code{plot()} name the arrows that the data support; a right
+graph has one about once in twenty samples.
+
+Use \code{certain} for what you know by design. If \code{t} was randomised, \code{certain = "t"} says that it
+has no cause but those drawn. Arrows that the graph omits \emph{from} \code{t} are still weighed.
 }
 
 \section{Missing cells}{

@@ -36,12 +36,13 @@ one_sample <- function(design, data, truth, with_boot) {
   estimate <- function(...) stats::coef(fit_design(design, ...))[[term]]
   rows <- augment_design(design, data, size = if (!with_boot) 1L)
   fit <- fit_design(design, rows)
+  boot <- function() boot_augmented(fit, times = 99L)
   c(
     plain = estimate(plain_rows(design, data)), calibrated = stats::coef(fit)[[term]],
     certain = estimate(augment_design(design, data, certain = TRUE)),
     by_hand = if (with_boot) estimate(rows, calibrate = FALSE) else NA,
     own = covers(stats::confint(fit)[term, ], truth),
-    boot = if (with_boot) covers(stats::confint(boot_augmented(fit, times = 99L), term), truth) else NA
+    boot = if (with_boot) covers(stats::confint(boot(), term), truth) else NA
   )
 }
 

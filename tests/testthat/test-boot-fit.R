@@ -1,3 +1,4 @@
+chain <- list(m ~ t, y ~ m)
 chain_rows <- function(n) {
   data <- data.frame(t = rnorm(n))
   data$m <- data$t + rnorm(n)
@@ -9,7 +10,7 @@ test_that("a fit's bootstrap is that of the two functions, with terms worked out
   withr::local_seed(1)
   data <- chain_rows(80)
   formula <- y ~ factor(findInterval(t, quantile(t, 1:2 / 3)))
-  augment <- function(data) augment_graph(data, list(m ~ t, y ~ m), size = 1, certain = TRUE)
+  augment <- function(data) augment_graph(data, chain, size = 1, certain = TRUE)
   regress <- function(rows) fit_augmented(rows, lm, formula)
   direct <- withr::with_seed(2, boot_augmented(regress(augment(data)), times = 20))
   by_hand <- withr::with_seed(2, boot_augmented(data, augment, regress, times = 20))
@@ -21,7 +22,7 @@ test_that("a fit's bootstrap is that of the two functions, with terms worked out
 test_that("the statistic always gets a data frame", {
   withr::local_seed(3)
   seen <- NULL
-  boot_augmented(chain_rows(30), function(data) augment_graph(data, list(m ~ t, y ~ m)), function(rows) {
+  boot_augmented(chain_rows(30), function(data) augment_graph(data, chain), function(rows) {
     seen <<- c(seen, is.data.frame(rows))
     fit_augmented(rows, lm, y ~ t)
   }, times = 3)
@@ -31,7 +32,7 @@ test_that("the statistic always gets a data frame", {
 test_that("replicates show the doubt about an omitted arrow, as the fit's own interval does", {
   withr::local_seed(4)
   ratios <- replicate(8, {
-    fit <- fit_augmented(augment_graph(chain_rows(100), list(m ~ t, y ~ m), size = 1), lm, y ~ t + m)
+    fit <- fit_augmented(augment_graph(chain_rows(100), chain, size = 1), lm, y ~ t + m)
     sqrt(vcov(boot_augmented(fit, times = 60))[2, 2] / vcov(fit)[2, 2])
   })
   expect_gt(mean(ratios), 1.1)
@@ -46,7 +47,7 @@ test_that("a fit's clusters are resampled whole, and a fit that cannot be remade
   spread <- function(...) sqrt(vcov(boot_augmented(fit, times = 100, ...))[2, 2])
   expect_equal(spread(cluster = "k") / spread(), 2, tolerance = 0.3)
   expect_error(boot_augmented(fit, identity), "takes no `augment`")
-  expect_error(boot_augmented(fit_augmented(rows, lm, y ~ t, calibrate = FALSE)), "not a calibrated")
+  expect_error(boot_augmented(fit_augmented(rows, lm, y ~ t, calibrate = FALSE)), "calibrated")
   expect_error(boot_augmented(fit_augmented(rows, lm, y ~ t, subset = t > 0)), "part of the rows")
   expect_error(boot_augmented(lm(y ~ t, data)), "data frame")
   incomplete <- augment_graph(airquality[1:3], Ozone ~ Solar.R + Wind, na_action = "available")

@@ -13,7 +13,8 @@ test_that("under a certain chain the standard error is Sobel's", {
   a <- coef(summary(lm(m ~ t, data)))[2, ]
   b <- coef(summary(lm(y ~ m, data)))[2, ]
   fit <- fit_augmented(augment_graph(data, mediation, size = 1, certain = TRUE), lm, y ~ t)
-  expect_equal(errors_of(fit)[[2]], sqrt((a[[1]] * b[[2]])^2 + (b[[1]] * a[[2]])^2), tolerance = 0.03)
+  sobel <- sqrt((a[[1]] * b[[2]])^2 + (b[[1]] * a[[2]])^2)
+  expect_equal(errors_of(fit)[[2]] / sobel, 1, tolerance = 0.03)
 })
 
 test_that("each row's part in the graph's move is its derivative", {
@@ -35,21 +36,22 @@ test_that("each row's part in the graph's move is its derivative", {
     C_move_variance, problem$table, problem$plans[[1]], problem$terms, cbind(left), cbind(right),
     identity
   )
-  slopes <- vapply(1:40, function(i) (move(replace(rep(1, 300), i, 1.01)) - move(rep(1, 300))) / 0.01, 0)
+  ones <- rep(1, 300)
+  slopes <- vapply(1:40, function(i) (move(replace(ones, i, 1.01)) - move(ones)) / 0.01, 0)
   expect_gt(cor(slopes, found$influence[1:40]), 0.98)
-  expect_equal(sd(slopes), sd(found$influence[1:40]), tolerance = 0.05)
+  expect_equal(sd(slopes) / sd(found$influence[1:40]), 1, tolerance = 0.05)
 })
 
 test_that("intervals are shorter than the plain ones, and cover over the arrows that graphs omit", {
   withr::local_seed(3)
   runs <- replicate(400, {
-    direct <- rnorm(1, 0, 0.05)
+    direct <- rnorm(1, 0, sample(c(0, 0.015, 0.04, 0.09), 1, prob = c(0.25, 0.2, 0.35, 0.2)))
     data <- mediated_rows(300, direct)
     fit <- fit_augmented(augment_graph(data, mediation, size = 1), lm, y ~ t + m)
     limits <- confint(fit)["t", ]
     c(prod(limits - direct) < 0, diff(limits) / diff(confint(lm(y ~ t + m, data))["t", ]))
   })
-  expect_gt(mean(runs[1, ]), 0.9)
+  expect_gt(mean(runs[1, ]), 0.92)
   expect_lt(mean(runs[2, ]), 0.8)
 })
 
@@ -60,12 +62,12 @@ test_that("a coefficient that a certain graph puts at zero is not called signifi
   expect_true(table["t", 2] > 0 && table["t", 2] < 0.01 && table["t", 4] > 0.9)
 })
 
-test_that("counts that vary more than Poisson's get the wider error, and a group without events too", {
+test_that("overdispersed counts get the wider error, and so does a group without events", {
   withr::local_seed(5)
   data <- data.frame(t = rnorm(1000), x = rnorm(1000))
   data$y <- rnbinom(1000, mu = exp(2 + data$t / 5), size = 1)
   fit <- fit_augmented(augment_graph(data, y ~ t + x, size = 1), glm, y ~ t, family = poisson)
-  expect_equal(errors_of(fit), errors_of(glm(y ~ t, quasipoisson, data)), tolerance = 0.15)
+  expect_lt(max(abs(errors_of(fit) / errors_of(glm(y ~ t, quasipoisson, data)) - 1)), 0.15)
   data <- transform(data, t = rep(0:1, c(950, 50)), y = rep(1:0, c(19, 981)))
   fit <- fit_augmented(augment_graph(data, y ~ t + x, size = 1), glm, y ~ t, family = binomial)
   expect_lt(prod(confint(fit)["t", ]), 0)
@@ -117,16 +119,16 @@ test_that("every learner with an interval gets the graph's gain, as its bootstra
     label <- deparse1(case[[2]])
     errors <- errors_of(fit)
     slope <- utils::tail(grep("(^|:)t$", names(errors)), 1)
-    expect_lt(errors[[slope]], 0.9 * errors_of(plain_fit(guard_of(fit)$refit))[[slope]], label = label)
+    plain <- errors_of(plain_fit(guard_of(fit)$refit))
+    expect_lt(errors[[slope]], 0.9 * plain[[slope]], label = label)
     table <- suppressWarnings(tidy(fit, parametric = TRUE))
     expect_equal(utils::tail(table$std.error[table$term == "t"], 1)[[1]], errors[[slope]],
       tolerance = 1e-6, label = label
     )
     if (inherits(unseal(fit), c("merMod", "gam"))) next
     spread <- errors_of(suppressWarnings(boot_augmented(fit, times = 60)))
-    expect_equal(errors[[slope]], utils::tail(spread[grep("(^|:)t$", names(spread))], 1)[[1]],
-      tolerance = 0.35, label = label
-    )
+    ratio <- errors[[slope]] / utils::tail(spread[grep("(^|:)t$", names(spread))], 1)[[1]]
+    expect_equal(ratio, 1, tolerance = 0.3, label = label)
   }
 })
 
@@ -150,6 +152,6 @@ test_that("survey weights and pooled graphs keep the gain", {
   graphs <- list(list(m ~ t, y ~ m + x), list(m ~ t, y ~ m + t + x))
   rows <- augment_graph(data, graphs, size = 2, weights = "w", certain = TRUE)
   fit <- fit_augmented(rows, lm, y ~ t)
-  expect_equal(errors_of(fit), errors_of(boot_augmented(fit, times = 200)), tolerance = 0.15)
+  expect_lt(max(abs(errors_of(fit) / errors_of(boot_augmented(fit, times = 200)) - 1)), 0.15)
   expect_equal(confint(fit)[, 2] - coef(fit), qt(0.975, df.residual(fit)) * errors_of(fit))
 })

@@ -104,7 +104,8 @@ test_that("drawn cells neither hide an omitted arrow nor invent one", {
     data <- data.frame(t = rnorm(400), x = rnorm(400))
     data$y <- effect * data$t + data$x + rnorm(400)
     data$t[1:150] <- data$y[151:280] <- NA
-    nrow(supported_arrows(learn_causal_model(data, list(y ~ x, t ~ 1), na_action = "available"))) > 0
+    model <- learn_causal_model(data, list(y ~ x, t ~ 1), na_action = "available")
+    nrow(supported_arrows(model)) > 0
   }
   # Four standard errors, on the 120 rows that have both.
   expect_gte(sum(replicate(20, is_found(4 / sqrt(120)))), 13)

@@ -27,7 +27,8 @@ test_that("a causal model and rows of version 0.3.0 keep their restored arrow", 
   expect_identical(tidy(saved$model)$role, c("cause", "cause", "omitted"))
   slopes <- function(rows) coef(fit_augmented(rows, lm, y ~ t + x))
   expect_equal(
-    slopes(augment_graph(saved$data, saved$model)), slopes(augment_graph(saved$data, saved$model$graph))
+    slopes(augment_graph(saved$data, saved$model)),
+    slopes(augment_graph(saved$data, saved$model$graph))
   )
   fit <- fit_augmented(saved$rows, lm, y ~ x)
   expect_lt(vcov(fit)[2, 2], vcov(lm(y ~ x, saved$data))[2, 2])

@@ -68,12 +68,13 @@ ca_test_basis ca_test_basis_new(const ca_host *host, const ca_test_columns *c, i
     pieces = (int)fmax(pieces, l.linear - 1 + claims[k].given.size - l.numbers);
     cells = (int)fmax(cells, l.cells);
   }
-  return (ca_test_basis){.columns = c,
-                         .span = ca_span_new(host, c->rows, capacity + curve_terms(c->people) + CA_MAX_JOINT),
-                         .search = ca_search_new(host, c->rows, pieces + CA_MAX_SHAPES),
-                         .values = CA_NEW(host, double, c->rows),
-                         .cells = CA_NEW(host, int, cells ? c->rows : 0),
-                         .next_cell = CA_NEW(host, int, cells *CA_MAX_LEVELS)};
+  return (ca_test_basis){
+      .columns = c,
+      .span = ca_span_new(host, c->rows, capacity + curve_terms(c->people) + CA_MAX_JOINT),
+      .search = ca_search_new(host, c->rows, pieces + CA_MAX_SHAPES),
+      .values = CA_NEW(host, double, c->rows),
+      .cells = CA_NEW(host, int, cells ? c->rows : 0),
+      .next_cell = CA_NEW(host, int, cells *CA_MAX_LEVELS)};
 }
 
 static void push_linear(ca_test_basis *b, ca_pillow given) {

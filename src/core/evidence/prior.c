@@ -7,8 +7,9 @@
 #define GRADES 5
 /* One arrow in this many, or one in the whole graph if that is rarer, is a plain mistake. */
 #define ARROWS_PER_MISTAKE 50.0
-/* To be supported, an arrow must make the data this many times likelier, or in a large graph once for
- * each so many arrows. A right graph then has a supported arrow about once in twenty samples. */
+/* To be supported, an arrow must make the data this many times likelier, or in a large graph once
+ * for each so many arrows. A right graph then has a supported arrow about once in twenty samples.
+ */
 #define SUPPORTING_ODDS 3.0
 #define ARROWS_PER_ODDS 3.0
 

@@ -46,8 +46,7 @@ int ca_count_people(const ca_sample *sample) {
   return people;
 }
 
-ca_scorer ca_scorer_new(const ca_host *host, const ca_sample *sample, ca_span *span,
-                        int terms) {
+ca_scorer ca_scorer_new(const ca_host *host, const ca_sample *sample, ca_span *span, int terms) {
   const int rows = sample->table.rows, batch = terms < CA_MAX_JOINT ? terms : CA_MAX_JOINT;
   ca_scorer s = {.sample = sample,
                  .span = span,
@@ -115,7 +114,7 @@ static ca_omitted_term score_term(const ca_scorer *s, const double *y, const dou
   const double sandwich = fmax(p.xxyy - 2 * slope * p.xxxy + slope * slope * p.xxxx, 0);
   const double observed = s->sample->people ? observed_share(s, y, x) : 1;
   return (ca_omitted_term){.share = observed * observed,
-.correlation = p.xy / sqrt(size * (p.yy + TINY)),
+                           .correlation = p.xy / sqrt(size * (p.yy + TINY)),
                            .variance =
                                observed * fmax(design_effect(s), sandwich / plain) / freedom,
                            .statistic = fabs(p.xy) / sqrt(observed * fmax(sandwich, plain))};

@@ -32,8 +32,7 @@ typedef struct {
 } ca_scorer;
 
 /* For omissions of up to `terms` terms. */
-ca_scorer ca_scorer_new(const ca_host *host, const ca_sample *sample, ca_span *span,
-                        int terms);
+ca_scorer ca_scorer_new(const ca_host *host, const ca_sample *sample, ca_span *span, int terms);
 
 /* Writes one term's column. */
 typedef struct {
@@ -41,8 +40,8 @@ typedef struct {
   const void *source;
 } ca_term_source;
 
-/* Measures the terms against the responses, whose `columns` it spends. The caller must then set each
- * term's `arrow`, and multiply its `share` by the prior's. */
+/* Measures the terms against the responses, whose `columns` it spends. The caller must then set
+ * each term's `arrow`, and multiply its `share` by the prior's. */
 ca_omission ca_score_terms(const ca_scorer *scorer, int responses, double *columns, int count,
                            ca_term_source terms);
 
