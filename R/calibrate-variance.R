@@ -12,7 +12,8 @@ variance_settings <- list(
 )
 
 # The stand-in's coefficients, by row and in turn for each response: their `plain` influence for a
-# weight of one in the fit to the tilted rows, and the `variance` that the graph leaves them.
+# weight of one in the fit to the tilted rows, that fit's `classical` variance, and the `variance`
+# that the graph leaves them.
 stand_in_variance <- function(problem, tilt) {
   terms <- problem$terms
   shares <- problem$table$weights / length(tilt$weights)
@@ -44,33 +45,37 @@ stand_in_variance <- function(problem, tilt) {
   # A row pulls the fit toward itself, which hides part of its residual (HC2).
   inflation <- 1 / sqrt(pmax(1 - leverage, 0.01))
   influence <- (shares * picked * residuals + tilt$share * moved$influence) * inflation
+  bread <- chol2inv(parts$qr, parts$rank)
+  noise <- crossprod(residuals * sqrt(tilt$weights)) / (nrow(x) - parts$rank)
   list(
-    plain = (x %*% chol2inv(parts$qr, parts$rank))[, coefficient, drop = FALSE] * residuals,
+    plain = (x %*% bread)[, coefficient, drop = FALSE] * residuals,
+    classical = bread[coefficient, coefficient, drop = FALSE] * noise,
     variance = crossprod(influence) + tilt$share^2 * moved$doubt, inflation = inflation
   )
+}
+
+symmetric_parts <- function(x) {
+  if (length(x)) eigen(x, symmetric = TRUE) else list(values = numeric(), vectors = x)
 }
 
 # The eigenvectors of a symmetric matrix, each times its value to this power, without those whose
 # value is no more than rounding error.
 scaled_vectors <- function(x, power) {
-  parts <- if (length(x)) eigen(x, symmetric = TRUE) else list(values = numeric(), vectors = x)
+  parts <- symmetric_parts(x)
   kept <- parts$values > 1e-12 * max(parts$values, 0)
   parts$vectors[, kept, drop = FALSE] * rep(parts$values[kept]^power, each = nrow(x))
 }
 
 solve_symmetric <- function(x) tcrossprod(scaled_vectors(x, -0.5))
 
-# Uncorrelated directions among the stand-in's scores: their values by row, of variance one in the
-# plain fit, and the `variances` that they have with the graph, from those that change most.
+# Combinations of the stand-in's coefficients that are uncorrelated, with a sandwich variance of one
+# in the plain fit: their `loadings`, and their `variances` with the graph, most changed first.
 gain_directions <- function(stand_in, weights) {
   whitener <- scaled_vectors(crossprod(stand_in$plain * sqrt(weights)), -0.5)
-  if (!ncol(whitener)) {
-    return(list(values = stand_in$plain[, 0L, drop = FALSE], variances = numeric()))
-  }
-  parts <- eigen(crossprod(whitener, stand_in$variance %*% whitener), symmetric = TRUE)
+  parts <- symmetric_parts(crossprod(whitener, stand_in$variance %*% whitener))
   sorted <- order(-abs(parts$values - 1))
   list(
-    values = stand_in$plain %*% (whitener %*% parts$vectors[, sorted, drop = FALSE]),
+    loadings = whitener %*% parts$vectors[, sorted, drop = FALSE],
     variances = pmax(parts$values[sorted], 0)
   )
 }
@@ -81,17 +86,28 @@ calibrated_variance <- function(problem, tilt, own, influence, refit) {
   stand_in <- stand_in_variance(problem, tilt)
   directions <- gain_directions(stand_in, tilt$weights)
   if (is.null(influence)) {
-    used <- utils::head(seq_along(directions$variances), variance_settings$most_refits)
-    slopes <- follow_by_refits(directions$values[, used, drop = FALSE], tilt$weights, refit)
-    return(
-      shortfall(tcrossprod(slopes), own, 1) + slopes %*% (directions$variances[used] * t(slopes))
-    )
+    return(variance_by_refits(stand_in, directions, tilt$weights, own, refit))
   }
-  slopes <- crossprod(influence * tilt$weights, directions$values)
-  rest <- influence - tcrossprod(directions$values, slopes)
+  scores <- stand_in$plain %*% directions$loadings
+  slopes <- crossprod(influence * tilt$weights, scores)
+  rest <- influence - tcrossprod(scores, slopes)
   rest <- crossprod(rest * (problem$table$weights * stand_in$inflation))
   rest + shortfall(rest + tcrossprod(slopes), own, variance_settings$least_share) +
     slopes %*% (directions$variances * t(slopes))
+}
+
+# The learner keeps the part of its own variance that the stand-in explains neither by its sandwich
+# nor by its classical variance. For least squares that is none, however the sandwich falls.
+variance_by_refits <- function(stand_in, directions, weights, own, refit) {
+  used <- utils::head(seq_along(directions$variances), variance_settings$most_refits)
+  loadings <- directions$loadings[, used, drop = FALSE]
+  slopes <- follow_by_refits(stand_in$plain %*% loadings, weights, refit)
+  passed <- tcrossprod(slopes, loadings)
+  rests <- lapply(
+    list(tcrossprod(slopes), passed %*% tcrossprod(stand_in$classical, passed)), shortfall, own, 1
+  )
+  least <- which.min(vapply(rests, function(x) sum(diag(x) / pmax(diag(own), 1e-300)), 0))
+  rests[[least]] + slopes %*% (directions$variances[used] * t(slopes))
 }
 
 follow_by_refits <- function(directions, weights, refit) {

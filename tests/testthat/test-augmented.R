@@ -25,7 +25,7 @@ test_that("print() and summary() describe the rows and warn off standard errors"
   rows <- augment_graph(gss[1:50, ], gss_graph, size = 1200)
   for (shown in list(rows, summary(rows))) {
     expect_output(print(shown), "50 real rows and 1,200 synthetic rows")
-    expect_output(print(shown), "father_educ +count +observed values")
+    expect_output(print(shown), "father_occ +count +observed values")
     expect_output(print(shown), "Synthetic rows are not observations")
   }
   expect_equal(summary(rows)$columns$real_mean, unname(colMeans(gss[1:50, ])))

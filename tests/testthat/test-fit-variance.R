@@ -107,7 +107,7 @@ test_that("every learner with an interval gets the graph's gain, as its bootstra
     list(nnet::multinom, factor(findInterval(y, c(-1, 1))) ~ t), list(mgcv::gam, y ~ t + s(z)),
     list(survival::coxph, survival::Surv(exp(y)) ~ t),
     list(survival::survreg, survival::Surv(exp(y)) ~ t, dist = "lognormal"),
-    list(fixest::feols, y ~ t | g), list(fixest::fepois, exp(y / 3) ~ t | g),
+    list(fixest::feols, y ~ t | g), list(fixest::fepois, exp(y / 2) ~ t | g),
     list(AER::ivreg, y ~ t | z), list(plm::plm, y ~ t, index = "g"),
     list(lme4::lmer, y ~ t + (1 | g)), list(lme4::glmer, y > 0 ~ t + (1 | g), family = binomial)
   )

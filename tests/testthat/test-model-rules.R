@@ -10,7 +10,8 @@ test_that("one column stays at most another", {
     expect_true(all(made$hits <= made$tries, made$start < made$end))
   }
   expect_output(print(augment_graph(data, graph)), "start < end.*hits <= tries")
-  expect_identical(tidy(learn_causal_model(data, graph))$role, c("cause", "cause", "rule"))
+  roles <- tidy(learn_causal_model(data, graph, certain = TRUE))$role
+  expect_identical(roles, c("cause", "cause", "rule"))
 })
 
 test_that("a value stays fixed at a level, whichever is drawn first", {
