@@ -92,7 +92,7 @@ calibrated_variance <- function(problem, tilt, own, influence, refit) {
   slopes <- crossprod(influence * tilt$weights, scores)
   rest <- influence - tcrossprod(scores, slopes)
   rest <- crossprod(rest * (problem$table$weights * stand_in$inflation))
-  rest + shortfall(rest + tcrossprod(slopes), own, variance_settings$least_share) +
+  rest + variance_gap(rest + tcrossprod(slopes), own, variance_settings$least_share) +
     slopes %*% (directions$variances * t(slopes))
 }
 
@@ -104,7 +104,7 @@ variance_by_refits <- function(stand_in, directions, weights, own, refit) {
   slopes <- follow_by_refits(stand_in$plain %*% loadings, weights, refit)
   passed <- tcrossprod(slopes, loadings)
   rests <- lapply(
-    list(tcrossprod(slopes), passed %*% tcrossprod(stand_in$classical, passed)), shortfall, own, 1
+    list(tcrossprod(slopes), passed %*% tcrossprod(stand_in$classical, passed)), variance_gap, own, 1
   )
   least <- which.min(vapply(rests, function(x) sum(diag(x) / pmax(diag(own), 1e-300)), 0))
   rests[[least]] + slopes %*% (directions$variances[used] * t(slopes))
@@ -121,7 +121,7 @@ follow_by_refits <- function(directions, weights, refit) {
 }
 
 # What must be added to `variance` for it to reach this share of `own` in every direction.
-shortfall <- function(variance, own, share) {
+variance_gap <- function(variance, own, share) {
   scales <- pmax(sqrt(diag(own)), 1e-300)
   unit <- own / tcrossprod(scales)
   whitener <- scaled_vectors(unit, -0.5) / scales

@@ -16,8 +16,6 @@
 #define HINGE_TRIES 3.0
 /* A column is no use once the basis leaves less than this share of its square. */
 #define MIN_NEW_SHARE 1e-9
-/* A smaller chi-squared is not worth checking by the sandwich. */
-#define SLIGHT_STATISTIC 4.0
 
 #include "search_simd.h"
 #define CA_SIMD_FILE "../node/search_simd.h"
@@ -311,12 +309,6 @@ static double robust_statistic(const ca_search *s) {
 double ca_search_try(const ca_search *s, const double *column) {
   load_column(s, column);
   return plain_statistic(s);
-}
-
-double ca_search_statistic(const ca_search *s, ca_feature feature) {
-  load_candidate(s, feature);
-  const double plain = plain_statistic(s);
-  return plain > SLIGHT_STATISTIC && orthogonalise(s) ? fmin(plain, robust_statistic(s)) : plain;
 }
 
 int ca_search_next(ca_search *s, double evidence, ca_feature *found) {

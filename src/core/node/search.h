@@ -85,8 +85,6 @@ static inline double ca_search_freedom(const ca_search *search) {
 }
 /* The plain chi-squared for adding a column. */
 double ca_search_try(const ca_search *search, const double *column);
-/* The chi-squared for adding a feature: the lesser of the plain and the sandwich one. */
-double ca_search_statistic(const ca_search *search, ca_feature feature);
 /* Adds the best feature and returns 1, if its chi-squared passes the price of having searched for
  * it by `evidence`. */
 int ca_search_next(ca_search *search, double evidence, ca_feature *found);
