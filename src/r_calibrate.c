@@ -2,9 +2,12 @@
 #include "routines.h"
 
 #include "core/calibrate/calibrate.h"
+#include "core/node/marginal.h"
 #include "r_progress.h"
 #include "r_record.h"
 #include "r_table.h"
+
+#include <float.h>
 
 /* From a list of the matrix `values`, whose columns are functions of their `sources`. */
 static ca_formula read_formula(const ca_host *host, SEXP terms, const ca_table *table) {
@@ -25,8 +28,21 @@ static ca_formula read_formula(const ca_host *host, SEXP terms, const ca_table *
   return formula;
 }
 
+/* From a complete table that also has `effective_rows` and each column's `levels`. */
+static ca_evidence read_evidence(const ca_host *host, SEXP table, SEXP plan) {
+  ca_evidence read = {r_factorisation(host, table, plan), NULL,
+                      r_double(r_field(table, "effective_rows"), "effective_rows", 0, DBL_MAX)};
+  r_doubles(r_field(table, "values"), "values", ANY_LENGTH);
+  read.levels =
+      r_ints(r_field(table, "levels"), "levels", read.problem.table.columns, 0, CA_MAX_LEVELS);
+  for (int column = 0; column < read.problem.table.columns; column++)
+    if (read.levels[column])
+      r_check_codes(&read.problem.table, column, read.levels[column]);
+  return read;
+}
+
 static ca_calibration read_calibration(const ca_host *host, SEXP table, SEXP plan, SEXP terms) {
-  const ca_evidence evidence = r_evidence(host, table, plan, r_field(table, "levels"));
+  const ca_evidence evidence = read_evidence(host, table, plan);
   const ca_table *rows = &evidence.problem.table;
   return (ca_calibration){
       .evidence = evidence,

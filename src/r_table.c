@@ -2,7 +2,6 @@
 
 #include "core/node/marginal.h"
 
-#include <float.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
@@ -42,17 +41,6 @@ ca_factorisation r_factorisation(const ca_host *host, SEXP table, SEXP plan) {
     placed[order[position]] = 1;
   }
   return (ca_factorisation){read, order, pillows};
-}
-
-ca_evidence r_evidence(const ca_host *host, SEXP table, SEXP plan, SEXP levels) {
-  ca_evidence read = {r_factorisation(host, table, plan), NULL,
-                      r_double(r_field(table, "effective_rows"), "effective_rows", 0, DBL_MAX)};
-  r_doubles(r_field(table, "values"), "values", ANY_LENGTH);
-  read.levels = r_ints(levels, "levels", read.problem.table.columns, 0, CA_MAX_LEVELS);
-  for (int column = 0; column < read.problem.table.columns; column++)
-    if (read.levels[column])
-      r_check_codes(&read.problem.table, column, read.levels[column]);
-  return read;
 }
 
 const int *r_people(SEXP table, int rows) {

@@ -5,15 +5,12 @@
 #include "core/base/factorisation.h"
 #include "core/model/constraints.h"
 #include "core/model/derived.h"
-#include "core/model/variables.h"
 #include "r_support.h"
 
 /* From a list of `values` and `weights`. */
 ca_table r_table(SEXP table);
 /* From the same list and a list of `order` and `pillows`, with columns counted from zero. */
 ca_factorisation r_factorisation(const ca_host *host, SEXP table, SEXP plan);
-/* The same for a complete table that also has `effective_rows`, with each column's `levels`. */
-ca_evidence r_evidence(const ca_host *host, SEXP table, SEXP plan, SEXP levels);
 /* Its `people`: NULL, or a number for each row. */
 const int *r_people(SEXP table, int rows);
 /* From a list of `column`, `form`, `sources` and `numbers`. */

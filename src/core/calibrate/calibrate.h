@@ -5,7 +5,7 @@
 #define CA_CALIBRATE_H
 
 #include "../base/rng.h"
-#include "../model/variables.h"
+#include "variables.h"
 
 /* The columns of a formula, on the table's rows. Each is a function of some of the table's. */
 typedef struct {

@@ -3,9 +3,9 @@
  * two variables share would pass for dependence. */
 #include "basis.h"
 
-#include "../model/shapes.h"
 #include "../node/marginal.h"
 #include "../numeric/kernels.h"
+#include "shapes.h"
 
 #include <math.h>
 #include <string.h>

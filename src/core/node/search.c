@@ -37,17 +37,13 @@ ca_variable ca_variable_describe(int rows, const double *values, int levels) {
   return v;
 }
 
-void ca_variable_sort(ca_variable *v, int rows, ca_keyed *scratch, int *order) {
-  if (!v->has_middle)
-    return;
-  ca_order(rows, v->values, (uint64_t *)scratch, order);
-  v->order = order;
-}
-
 ca_variable ca_variable_new(int rows, const double *values, int levels, ca_keyed *scratch,
                             int *order) {
   ca_variable v = ca_variable_describe(rows, values, levels);
-  ca_variable_sort(&v, rows, scratch, order);
+  if (v.has_middle) {
+    ca_order(rows, values, (uint64_t *)scratch, order);
+    v.order = order;
+  }
   return v;
 }
 
@@ -157,7 +153,7 @@ void ca_search_add(ca_search *s, const double *column) {
   accept_candidate(s);
 }
 
-void ca_search_add_feature(ca_search *s, ca_feature feature) {
+static void add_feature(ca_search *s, ca_feature feature) {
   load_candidate(s, feature);
   accept_candidate(s);
 }
@@ -184,7 +180,7 @@ void ca_search_offer(ca_search *s, int variable) {
   const ca_variable *v = s->variables + variable;
   for (int k = 0; k < (v->levels ? v->levels : 1); k++) {
     const ca_piece piece = {v->levels ? CA_PIECE_LEVEL : CA_PIECE_PLAIN, variable, k};
-    ca_search_add_feature(s, (ca_feature){piece, one});
+    add_feature(s, (ca_feature){piece, one});
     list_piece(s, piece);
   }
   if (v->order && s->offered_count < CA_MAX_PIECES)
@@ -237,7 +233,7 @@ typedef struct {
   double surplus, price;
 } contest;
 
-/* The likelihood ratio's chi-squared for the candidate. */
+/* The likelihood ratio's chi-squared for the candidate, with Bartlett's correction. */
 static double plain_statistic(const ca_search *s) {
   const size_t rows = (size_t)s->rows;
   const double *column = candidate(s);
@@ -247,7 +243,7 @@ static double plain_statistic(const ca_search *s) {
   if (!is_new(square, explained) || before < MIN_NEW_SHARE * MIN_NEW_SHARE)
     return 0;
   const double left = 1 - fit * fit / ((square - explained) * before),
-               freedom = ca_search_freedom(s);
+               freedom = s->effective_rows - s->size - 1.5;
   return freedom > 0 ? -freedom * log(left > 1e-12 ? left : 1e-12) : 0;
 }
 

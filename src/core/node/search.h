@@ -20,9 +20,7 @@ typedef struct {
 
 /* `levels` is zero for a column with an order. */
 ca_variable ca_variable_describe(int rows, const double *values, int levels);
-/* `order` has room for the rows, and `scratch` too. */
-void ca_variable_sort(ca_variable *variable, int rows, ca_keyed *scratch, int *order);
-/* Does both. */
+/* The same, with the rows sorted. `order` has room for them, and `scratch` too. */
 ca_variable ca_variable_new(int rows, const double *values, int levels, ca_keyed *scratch,
                             int *order);
 
@@ -74,15 +72,10 @@ ca_search ca_search_new(const ca_host *host, int rows, int capacity);
 /* Starts a regression of `target` on an intercept. */
 void ca_search_start(ca_search *search, int rows, const ca_variable *variables,
                      const double *target, const double *weights, double effective_rows);
-/* Each adds to the regression, as far as there is room: a column; a feature; or a variable's linear
+/* Each adds to the regression, as far as there is room: a column, or a variable's linear
  * terms, with leave to give it other shapes and to multiply it. */
 void ca_search_add(ca_search *search, const double *column);
-void ca_search_add_feature(ca_search *search, ca_feature feature);
 void ca_search_offer(ca_search *search, int variable);
-/* What the log of a likelihood ratio is multiplied by, with Bartlett's correction. */
-static inline double ca_search_freedom(const ca_search *search) {
-  return search->effective_rows - search->size - 1.5;
-}
 /* The plain chi-squared for adding a column. */
 double ca_search_try(const ca_search *search, const double *column);
 /* Adds the best feature and returns 1, if its chi-squared passes the price of having searched for
