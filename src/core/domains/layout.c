@@ -28,8 +28,7 @@ void ca_working_rows(ca_link link, int rows, const double *y, const double *eta,
       continue;
     }
     const double at = clamp(eta[i], -12, 12);
-    const double mean = link == CA_LINK_LOGIT ? 1 / (1 + exp(-at)) : exp(at);
-    const double slope = link == CA_LINK_LOGIT ? mean * (1 - mean) : mean;
+    const double mean = ca_link_mean(link, at), slope = ca_link_slope(link, mean);
     const double step = (y[i] - mean) / slope;
     /* Newton's step overshoots where a count is far above its mean. */
     response[i] = at + (link == CA_LINK_LOG ? fmin(step, 3) : step);

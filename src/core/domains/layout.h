@@ -2,9 +2,8 @@
 #ifndef CA_LAYOUT_H
 #define CA_LAYOUT_H
 
+#include "../regress/link.h"
 #include "varying.h"
-
-typedef enum { CA_LINK_IDENTITY, CA_LINK_LOGIT, CA_LINK_LOG } ca_link;
 
 typedef struct {
   /* The columns are ones, the other terms, and the response. */
