@@ -21,9 +21,9 @@
 #define LEAST_NOISE 1e-8
 
 /* The prior's bulk would shrink the rare arrow of three standard errors by half, which does more
- * harm than the rest can make up for in the one coefficient that rests on it. So no term loses more
- * than this many standard errors (Efron and Morris 1971); or with few rows, where no real arrow is
- * that many errors large, more than a Laplace prior of this scale would take. */
+ * harm than the rest can make up for in the one coefficient that rests on it. So no omitted term
+ * loses more than this many standard errors (Efron and Morris 1971); or with few rows, where no
+ * real arrow is that many errors large, more than a Laplace prior of this scale would take. */
 #define MOST_ERRORS 0.85
 #define LAPLACE_SCALE 0.06
 
@@ -97,7 +97,7 @@ static void add_likelihood(const ca_omitted_term *term, double estimate, double 
 /* Returns how far the kept share moved. Where the data leave the scale open, the posterior is wider
  * than the ridge's, and the rest goes into the doubt. */
 static double match_ridge(ca_omitted_term *term, double estimate, double left, double noise,
-                          const double *chances) {
+                          const double *chances, ca_status status) {
   double ratios[NONZERO], kept = 0, lost = chances[0], square = chances[0];
   find_ratios(term, left, ratios);
   for (int k = 0; k < NONZERO; k++) {
@@ -109,7 +109,7 @@ static double match_ridge(ca_omitted_term *term, double estimate, double left, d
   const double error = sqrt(term->variance / left);
   const double most = error * fmax(MOST_ERRORS, error / LAPLACE_SCALE) / sqrt(term->share);
   const double spread = fmax(square / (lost * lost) - 1, 0);
-  if (chances[0] < 1 && lost * fabs(estimate) > most) {
+  if (status == CA_STATUS_OMITTED && lost * fabs(estimate) > most) {
     lost = most / fabs(estimate);
     kept = 1 - lost;
   }
@@ -137,8 +137,8 @@ static double match_all(const weighing *w) {
     ca_omitted_term *term = o->terms;
     for (int r = 0; r < o->responses; r++, noise++)
       for (int k = 0; k < o->count; k++, term++)
-        moved =
-            fmax(moved, match_ridge(term, *estimate++, *left++, *noise, w->by_scale[term->arrow]));
+        moved = fmax(moved, match_ridge(term, *estimate++, *left++, *noise,
+                                        w->by_scale[term->arrow], w->arrows[term->arrow].status));
   }
   return moved;
 }
