@@ -69,6 +69,8 @@
 #'   binomial or Poisson, and first differences, instruments or two-way random effects in `plm()`;
 #' * a mixed model, `gam()`, `plm()` or `earth()` that a function of your own hides from the
 #'   corrections;
+#' * column names that need backticks, in mgcv, nlme, plm and `rlm()`, and any name that another
+#'   learner could run as code;
 #' * terms that depend on the order of the rows, such as lags, differences and running sums.
 #'
 #' @section Standard errors:
@@ -89,7 +91,9 @@
 #' [dffits()] or `mgcv::gam.check()`, sees all N rows: run those on an unaugmented fit.
 #'
 #' @param augmented A data frame with a `.weight` column, from [augment_graph()] or
-#'   [augment_transfer()], or the rows of [resample_augmented()]. Any other is fitted as it is.
+#'   [augment_transfer()], or the rows of [resample_augmented()]. A copy that no longer says which
+#'   rows are real, as after `as.data.frame()`, `merge()` or a file, needs `calibrate = FALSE`. Any
+#'   other data frame is fitted as it is.
 #' @param learner A function that fits a model, such as `lm` or `ranger::ranger`.
 #' @param formula A model formula. A `.` stands for the other columns, without `.weight`.
 #' @param ... Further named arguments of `learner`.

@@ -124,6 +124,14 @@ predict.augmented_moved <- function(object, ...) {
   if (asks_for_uncertainty(...)) stats::predict(hold_variance(object), ...) else NextMethod()
 }
 
+# Tables such as fixest's read these parts for themselves.
+#' @export
+`$.augmented_moved` <- function(x, name) {
+  is_variance <- name %in% c("var", "Vp", "se", "coeftable", "cov.scaled") &&
+    !is.null(.subset2(x, name))
+  if (is_variance) .subset2(hold_variance(x), name) else NextMethod()
+}
+
 # These learners print standard errors.
 #' @export
 print.augmented_moved <- function(x, ...) {

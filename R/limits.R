@@ -12,6 +12,7 @@
 #' | inputs of one variable, for `method = "sample"` | 300 columns, counting each category |
 #' | mechanism: columns, coupling layers, hidden units | 100, 64, 1,024 |
 #' | mechanism: ensemble members, epochs | 100, 100,000 |
+#' | periods, for a policy's effect | 1,000 |
 #'
 #' A variable's inputs are its causes, and any variables that share a hidden cause with it, with
 #' theirs; [admg_pillows()] lists them. Its model is fitted on a random subset once there are more

@@ -19,8 +19,9 @@
 #' These are refused with their cause, unless the column is declared in `types`: ids; numbers or
 #' dates stored as text; labels that differ only in spaces, letter case or Unicode form; a row of
 #' totals; and a likely code for a missing value, such as -8, 999 or "N/A". A code that lies among
-#' the real values cannot be detected. Classes that new rows cannot be given, such as lubridate's
-#' periods, must be converted first.
+#' the real values cannot be detected. An id, a total or a code that chance could explain is only
+#' mentioned, and new rows are not checked for them. Classes that new rows cannot be given, such as
+#' lubridate's periods, must be converted first.
 #'
 #' @section Omitted arrows:
 #' No real graph is exactly right, so an arrow that you omit is taken to be small, and not zero. It
@@ -54,7 +55,8 @@
 #' A column that is an exact function of others is recomputed in each synthetic row. The functions
 #' recognised, from ten rows up, are a grouping, quadratic, cube, logarithm, square root, inverse,
 #' exponential or absolute value of one column, and a product, ratio or linear combination among the
-#' first 100 columns. Compute any other derived column afterwards, or in a model's formula.
+#' first 100 columns. A grouping of a continuous column needs about 100 rows, since a steep effect
+#' separates fewer by chance. Compute any other derived column afterwards, or in a model's formula.
 #'
 #' @param data A data frame of at least five real rows. See [causalaug_limits].
 #' @param graph Anything that [as_admg()] reads. Ties in its order follow the columns of `data`.

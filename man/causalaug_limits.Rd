@@ -17,6 +17,7 @@ How large a job the package takes. Anything larger is refused before memory is t
    inputs of one variable, for \code{method = "sample"} \tab 300 columns, counting each category \cr
    mechanism: columns, coupling layers, hidden units \tab 100, 64, 1,024 \cr
    mechanism: ensemble members, epochs \tab 100, 100,000 \cr
+   periods, for a policy's effect \tab 1,000 \cr
 }
 
 

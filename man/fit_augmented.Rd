@@ -8,7 +8,9 @@ fit_augmented(augmented, learner, formula, ..., calibrate = TRUE)
 }
 \arguments{
 \item{augmented}{A data frame with a \code{.weight} column, from \code{\link[=augment_graph]{augment_graph()}} or
-\code{\link[=augment_transfer]{augment_transfer()}}, or the rows of \code{\link[=resample_augmented]{resample_augmented()}}. Any other is fitted as it is.}
+\code{\link[=augment_transfer]{augment_transfer()}}, or the rows of \code{\link[=resample_augmented]{resample_augmented()}}. A copy that no longer says which
+rows are real, as after \code{as.data.frame()}, \code{merge()} or a file, needs \code{calibrate = FALSE}. Any
+other data frame is fitted as it is.}
 
 \item{learner}{A function that fits a model, such as \code{lm} or \code{ranger::ranger}.}
 
@@ -98,6 +100,8 @@ These are refused, since the fit itself would be wrong:
 binomial or Poisson, and first differences, instruments or two-way random effects in \code{plm()};
 \item a mixed model, \code{gam()}, \code{plm()} or \code{earth()} that a function of your own hides from the
 corrections;
+\item column names that need backticks, in mgcv, nlme, plm and \code{rlm()}, and any name that another
+learner could run as code;
 \item terms that depend on the order of the rows, such as lags, differences and running sums.
 }
 }

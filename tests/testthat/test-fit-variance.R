@@ -132,6 +132,14 @@ test_that("every learner with an interval gets the graph's gain, as its bootstra
   }
 })
 
+test_that("a table that reads a model's parts gets that variance too", {
+  skip_if_not_installed("fixest")
+  withr::local_seed(10)
+  fit <- fit_augmented(augment_graph(mediated_rows(100), mediation, size = 1), fixest::feols, y ~ t)
+  expect_equal(fit$coeftable[, 2], errors_of(fit), ignore_attr = TRUE)
+  expect_match(unlist(fixest::etable(fit)), sprintf("%.4f", errors_of(fit)[[2]]), all = FALSE)
+})
+
 test_that("a later change to a formula's variable does not change the variance", {
   skip_if_not_installed("survival")
   withr::local_seed(8)
