@@ -1,7 +1,9 @@
 # Large real tables that stand for populations, each with a graph and its regressions. The graphs
 # are model-labelled: a language model drew them, and chose the formulas, from the variables'
 # descriptions and before any association was computed. In alphabetical order, the tables go in turn
-# to the "tuning" half, on which defaults may be chosen, and to the "report" half.
+# to the "tuning" half, on which defaults may be chosen, and to the "report" half. Both have
+# borne on how coefficients are calibrated, so those are reported on eight more, which are
+# "held-out".
 
 # `background` variables have no modelled causes and may all be confounded.
 population <- function(name, package, background, arrows, fits, prepare = identity, set = name) {
@@ -261,8 +263,11 @@ population_makers <- list(
   }
 )
 
+source(bench_file("populations-held-out.R"), local = TRUE)
+
 # A named list of populations, each with `data`, `graph` and `fits`.
 populations <- function(half = c("tuning", "report")) {
   halves <- rep_len(c("tuning", "report"), length(population_makers))
-  lapply(population_makers[halves %in% half], function(make) make())
+  makers <- c(population_makers[halves %in% half], if ("held-out" %in% half) held_out_makers)
+  lapply(makers, function(make) make())
 }
