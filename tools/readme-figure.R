@@ -2,7 +2,7 @@
 # From the package root, with causalaug installed: Rscript tools/readme-figure.R
 
 colours <- causalaug:::plot_colours
-shown <- read.csv(file.path("inst", "bench", "results", "populations-report.csv"))
+shown <- read.csv(file.path("inst", "bench", "results", "populations-held-out.csv"))
 shown$rows <- factor(shown$n, c(1600, 400, 100), c("1,600 rows", "400 rows", "100 rows"))
 
 figure <- ggplot2::ggplot(shown, ggplot2::aes(rmse_ratio, rows)) +

@@ -92,7 +92,7 @@ test_that("an omitted arrow keeps more of its estimate the clearer it is, and ne
   }, 0)
   expect_lt(found[[1]] / sizes[[1]], 0.5)
   expect_true(all(diff(found / sizes) >= -0.01))
-  expect_lt(max(sizes - found), 0.95)
+  expect_lt(max(sizes - found), 0.85)
   expect_lt(30 - found[[7]], 0.2)
 })
 

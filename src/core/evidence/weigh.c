@@ -20,12 +20,13 @@
 #define MOST_ODDS 1e7
 #define LEAST_NOISE 1e-8
 
-/* The prior's bulk would shrink the rare arrow of three standard errors by half, which does more
- * harm than the rest can make up for in the one coefficient that rests on it. So no omitted term
- * loses more than this many standard errors (Efron and Morris 1971); or with few rows, where no
- * real arrow is that many errors large, more than a Laplace prior of this scale would take. */
-#define MOST_ERRORS 0.85
-#define LAPLACE_SCALE 0.06
+/* The prior's bulk would shrink the rare arrow of three standard errors by half, which ruins the
+ * one coefficient that rests on it. So no omitted term loses more than this many standard errors
+ * (Efron and Morris 1971), which keeps its own error under 1.25 of the plain one. With few rows no
+ * real arrow is that many errors large, and a term may lose what a Laplace prior of this scale
+ * takes. */
+#define MOST_ERRORS 0.75
+#define LAPLACE_SCALE 0.065
 
 #define NONZERO (CA_SCALE_COUNT - 1)
 
