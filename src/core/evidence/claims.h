@@ -15,7 +15,7 @@ typedef struct {
 } ca_claim;
 
 typedef struct {
-  ca_sample sample;
+  ca_scored_rows sample;
   /* By column: zero for numbers, and otherwise how many codes it has. */
   const int *levels;
   /* The core has no distribution functions. The second is log P(T > t) for Student's T. */

@@ -32,21 +32,21 @@ double ca_term_share(int term, int straight) {
 }
 
 /* The row after the last of the person whose first row this is. */
-static int person_end(const ca_sample *sample, int first) {
+static int person_end(const ca_scored_rows *sample, int first) {
   int end = first + 1;
   while (sample->people && end < sample->table.rows && sample->people[end] == sample->people[first])
     end++;
   return end;
 }
 
-int ca_count_people(const ca_sample *sample) {
+int ca_count_people(const ca_scored_rows *sample) {
   int people = 0;
   for (int first = 0; first < sample->table.rows; first = person_end(sample, first))
     people++;
   return people;
 }
 
-ca_scorer ca_scorer_new(const ca_host *host, const ca_sample *sample, ca_span *span, int terms) {
+ca_scorer ca_scorer_new(const ca_host *host, const ca_scored_rows *sample, ca_span *span, int terms) {
   const int rows = sample->table.rows, batch = terms < CA_MAX_JOINT ? terms : CA_MAX_JOINT;
   ca_scorer s = {.sample = sample,
                  .span = span,

@@ -15,13 +15,13 @@ typedef struct {
   double effective_rows;
   /* NULL; or if rows are completions, whose they are. One person's rows lie together. */
   const int *people;
-} ca_sample;
+} ca_scored_rows;
 
-int ca_count_people(const ca_sample *sample);
+int ca_count_people(const ca_scored_rows *sample);
 
 /* All columns here are multiplied by the roots of the weights, and lie the span's stride apart. */
 typedef struct {
-  const ca_sample *sample;
+  const ca_scored_rows *sample;
   /* The given columns, which the caller sets, with room for the strongest omitted terms too. */
   ca_span *span;
   /* The mean number of rows to a person. */
@@ -32,7 +32,7 @@ typedef struct {
 } ca_scorer;
 
 /* For omissions of up to `terms` terms. */
-ca_scorer ca_scorer_new(const ca_host *host, const ca_sample *sample, ca_span *span, int terms);
+ca_scorer ca_scorer_new(const ca_host *host, const ca_scored_rows *sample, ca_span *span, int terms);
 
 /* Writes one term's column. */
 typedef struct {
