@@ -7,10 +7,14 @@ boot_model <- function(boot) {
   boot$fit
 }
 
-# Leaves out coefficients that could not be estimated.
+# Leaves out coefficients that could not be estimated. A matrix of them, as multinom() has, goes by
+# rows in the model's own variance.
 boot_variance <- function(boot) {
-  estimated <- !is.na(boot$estimate)
-  stats::vcov(boot)[estimated, estimated, drop = FALSE]
+  places <- seq_along(boot$estimate)
+  own <- if (!is.null(boot[["fit"]])) plain_estimates(boot$fit)
+  if (is.matrix(own) && inherits(boot$fit, "multinom")) places <- c(t(array(places, dim(own))))
+  places <- places[!is.na(boot$estimate[places])]
+  stats::vcov(boot)[places, places, drop = FALSE]
 }
 
 #' @importFrom stats formula
@@ -60,7 +64,7 @@ emm_basis.boot_augmented <- function(object, trms, xlev, grid, ...) {
   if (!identical(dim(basis$V), dim(variance))) {
     cli::cli_abort("emmeans needs more of this model than its {.fn coef}.", call = NULL)
   }
-  basis[c("V", "dfargs")] <- list(variance, small_sample(object))
+  basis[c("V", "dfargs")] <- list(variance, list(df = boot_freedom(object)))
   basis$dffun <- function(k, dfargs) dfargs$df
   basis
 }

@@ -22,15 +22,15 @@ fit_resampler <- function(fit, call) {
   refit
 }
 
-# The fit to these `rows` of the real ones.
-refit_resample <- function(refit, rows) {
+# The fit to a `sample` of these `rows` of the real ones.
+refit_resample <- function(refit, sample, rows) {
   job <- refit$job
   calibration <- job$calibration
   calibration$effective_rows <- kish_size(calibration$weights * tabulate(rows, job$rows))
   calibration$values <- calibration$values[rows, , drop = FALSE]
   calibration$weights <- calibration$weights[rows]
   calibration$is_replicate <- TRUE
-  job[c("data", "calibration")] <- list(take_rows(job$data, rows), calibration)
+  job[c("data", "calibration")] <- list(sample, calibration)
   job$real <- seq_along(rows)
   job <- calibrate_job(real_job(job), refit$adapter, refit$args)
   run_adapter(refit$adapter, job, refit$args)

@@ -5,7 +5,8 @@
 #' Plain bootstrap intervals are too narrow in small samples, as a normal interval is beside a t
 #' interval. These are widened by the same factor, which is slight at 100 rows and large at 10 rows
 #' or clusters (the expanded percentile interval of Hesterberg 2015,
-#' \doi{10.1080/00031305.2015.1089789}).
+#' \doi{10.1080/00031305.2015.1089789}). Each sample is also drawn from all but one of its stratum's
+#' rows or clusters, which keeps the variance right where those are few.
 #'
 #' A p-value is the level at which the interval just reaches zero, so the two always agree. Where
 #' zero lies beyond every replicate, a smaller one may come from the normal interval. Like the
@@ -21,6 +22,8 @@
 #' @param type A string. `"percentile"` takes quantiles of the replicates, `"basic"` reflects those
 #'   about the estimate, and `"normal"` is the estimate plus or minus a multiple of the replicates'
 #'   standard deviation.
+#' @param exponentiate `TRUE` or `FALSE`: whether to give the estimates and their limits as ratios,
+#'   such as odds ratios. The standard errors and tests stay those of the coefficients.
 #' @param ... `print()` and `tidy()` pass `type` on to `confint()`.
 #' @return `confint()` gives a matrix with a row for each term, and `vcov()` the covariance of the
 #'   replicates. `tidy()` gives a data frame of `term`, `estimate`, `std.error`, `statistic` (their
@@ -40,8 +43,7 @@ confint.boot_augmented <- function(object, parm, level = 0.95,
                                    type = c("percentile", "basic", "normal"), ...) {
   type <- rlang::arg_match(type)
   tails <- (1 + c(-1, 1) * check_number(level, 0, 1)) / 2
-  small <- small_sample(object)
-  reach <- stats::qt(tails, small$df) * small$stretch
+  reach <- stats::qt(tails, boot_freedom(object))
   estimate <- if (missing(parm)) object$estimate else object$estimate[parm]
   if (anyNA(names(estimate))) {
     cli::cli_abort("{.arg parm} must pick from the terms {.val {names(object$estimate)}}.")
@@ -58,10 +60,7 @@ confint.boot_augmented <- function(object, parm, level = 0.95,
   limits
 }
 
-small_sample <- function(boot) {
-  df <- sum(boot$units - 1)
-  list(df = df, stretch = sqrt(sum(boot$units) / df))
-}
+boot_freedom <- function(boot) sum(boot$units - 1)
 
 p_values <- function(boot, type = c("percentile", "basic", "normal"), ...) {
   type <- rlang::arg_match(type)
@@ -73,8 +72,7 @@ p_values <- function(boot, type = c("percentile", "basic", "normal"), ...) {
       percentile_reach(sort(boot$replicates[, j]), null[[j]], reach[[j]])
     }, 0)
   }
-  small <- small_sample(boot)
-  2 * stats::pt(-reach / small$stretch, small$df)
+  2 * stats::pt(-reach, boot_freedom(boot))
 }
 
 # How many normal deviations a percentile interval must span to hold `null`: the inverse of
@@ -116,14 +114,15 @@ generics::tidy
 
 #' @rdname confint.boot_augmented
 #' @export
-tidy.boot_augmented <- function(x, conf.level = 0.95, ...) { # nolint: object_name_linter.
+tidy.boot_augmented <- function(x, conf.level = 0.95, # nolint: object_name_linter.
+                                exponentiate = FALSE, ...) {
   limits <- stats::confint(x, level = conf.level, ...)
   errors <- standard_errors(x$replicates)
-  new_frame(lapply(list(
+  tidy_frame(list(
     term = names(x$estimate), estimate = x$estimate, std.error = errors,
     statistic = x$estimate / errors, p.value = p_values(x, ...),
     conf.low = limits[, 1L], conf.high = limits[, 2L]
-  ), unname))
+  ), exponentiate)
 }
 
 #' @rdname confint.boot_augmented

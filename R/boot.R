@@ -39,7 +39,7 @@
 #'   that has [coef()]. A mixed model gives its fixed effects.
 #' @param times A whole number of replicates.
 #' @param cluster A string or `NULL`: a column whose groups are resampled whole. A cluster that is
-#'   drawn twice keeps its label both times. A model has only the columns that its graph names.
+#'   drawn again gets a new label each time. A model has only the columns that its graph names.
 #' @param strata A string or `NULL`: a column within whose groups the resampling is done.
 #' @param counts A string or `NULL`: a column that says how many people each row stands for.
 #' @return A list of class `boot_augmented`, with `estimate` (the statistic on all the rows),
@@ -73,8 +73,9 @@ boot_augmented <- function(data, augment, statistic, times = 1000, cluster = NUL
   } else {
     data <- check_real_rows(data, call, counts)
     functions <- list(augment = check_function(augment), statistic = check_function(statistic))
-    spec <- c(list(data = data), functions)
+    spec <- functions
   }
+  spec[c("data", "cluster")] <- list(data, cluster)
   spec$units <- resampling_units(data, cluster, strata, call)
   if (!is_fit) {
     rows <- augment_all_rows(augment, data, call)
@@ -103,35 +104,14 @@ boot_augmented <- function(data, augment, statistic, times = 1000, cluster = NUL
   )
 }
 
-# For each stratum, its rows; or with clusters, a list of each cluster's rows.
-resampling_units <- function(data, cluster, strata, call) {
-  rows <- seq_len(nrow(data))
-  clusters <- group_codes(data, cluster, NULL, call)
-  units <- split(rows, group_codes(data, strata, rep(1L, nrow(data)), call))
-  if (!is.null(clusters)) units <- lapply(units, function(rows) split(rows, clusters[rows]))
-  if (!length(units) || min(lengths(units)) < 2L) {
-    cli::cli_abort(paste0(
-      "Resampling needs at least two ", if (is.null(cluster)) "rows" else "clusters",
-      if (!is.null(strata)) " in each stratum", "."
-    ), call = call)
-  }
-  units
-}
-
-# The rows of one bootstrap sample.
-draw_units <- function(strata) {
-  drawn <- lapply(strata, function(units) units[sample.int(length(units), replace = TRUE)])
-  unlist(drawn, use.names = FALSE)
-}
-
 boot_replicate <- function(index, spec) {
   drawn <- draw_units(spec$units)
+  sample <- take_sample(spec$data, drawn, spec$cluster)
   numbers_of <- function(value) unname(statistic_numbers(value, NULL)[spec$terms])
   if (!is.null(spec$refit)) {
-    return(list(numbers = numbers_of(refit_resample(spec$refit, drawn))))
+    return(list(numbers = numbers_of(refit_resample(spec$refit, sample, c(drawn)))))
   }
-  sample <- take_rows(spec$data, drawn)
-  rows <- run_augment(spec$augment, mark_copies(sample, drawn), NULL)
+  rows <- run_augment(spec$augment, mark_copies(sample, c(drawn)), NULL)
   list(
     numbers = numbers_of(spec$statistic(rows)),
     trace = if (index <= traced_replicates) trace_augment(sample, list(rows))

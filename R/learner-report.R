@@ -109,7 +109,7 @@ tidy.augmented_fit <- function(x, ...) {
   if (is_open(x, "tidy")) muffle_matching(NextMethod(), "broom team") else tidy_estimates(x, ...)
 }
 
-tidy_estimates <- function(x, conf.int = FALSE, conf.level = 0.95, ...) { # nolint
+tidy_estimates <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, ...) { # nolint
   estimates <- plain_estimates(x)
   if (is.null(names(estimates))) cli::cli_abort("This model has no table of coefficients.")
   columns <- list(term = names(estimates), estimate = estimates)
@@ -119,6 +119,14 @@ tidy_estimates <- function(x, conf.int = FALSE, conf.level = 0.95, ...) { # noli
   if (conf.int) {
     limits <- stats::confint(x, level = conf.level)[names(estimates), , drop = FALSE]
     columns[c("conf.low", "conf.high")] <- as.data.frame(limits)
+  }
+  tidy_frame(columns, exponentiate)
+}
+
+tidy_frame <- function(columns, exponentiate, call = caller_env()) {
+  if (check_flag(exponentiate, call = call)) {
+    ratios <- intersect(c("estimate", "conf.low", "conf.high"), names(columns))
+    columns[ratios] <- lapply(columns[ratios], exp)
   }
   new_frame(lapply(columns, unname))
 }

@@ -27,7 +27,7 @@ that has \code{\link[=coef]{coef()}}. A mixed model gives its fixed effects.}
 \item{times}{A whole number of replicates.}
 
 \item{cluster}{A string or \code{NULL}: a column whose groups are resampled whole. A cluster that is
-drawn twice keeps its label both times. A model has only the columns that its graph names.}
+drawn again gets a new label each time. A model has only the columns that its graph names.}
 
 \item{strata}{A string or \code{NULL}: a column within whose groups the resampling is done.}
 

@@ -19,7 +19,7 @@
 
 \method{vcov}{boot_augmented}(object, ...)
 
-\method{tidy}{boot_augmented}(x, conf.level = 0.95, ...)
+\method{tidy}{boot_augmented}(x, conf.level = 0.95, exponentiate = FALSE, ...)
 
 \method{glance}{boot_augmented}(x, ...)
 
@@ -39,6 +39,9 @@ about the estimate, and \code{"normal"} is the estimate plus or minus a multiple
 standard deviation.}
 
 \item{...}{\code{print()} and \code{tidy()} pass \code{type} on to \code{confint()}.}
+
+\item{exponentiate}{\code{TRUE} or \code{FALSE}: whether to give the estimates and their limits as ratios,
+such as odds ratios. The standard errors and tests stay those of the coefficients.}
 }
 \value{
 \code{confint()} gives a matrix with a row for each term, and \code{vcov()} the covariance of the
@@ -53,7 +56,8 @@ Turn the result of \code{\link[=boot_augmented]{boot_augmented()}} into confiden
 Plain bootstrap intervals are too narrow in small samples, as a normal interval is beside a t
 interval. These are widened by the same factor, which is slight at 100 rows and large at 10 rows
 or clusters (the expanded percentile interval of Hesterberg 2015,
-\doi{10.1080/00031305.2015.1089789}).
+\doi{10.1080/00031305.2015.1089789}). Each sample is also drawn from all but one of its stratum's
+rows or clusters, which keeps the variance right where those are few.
 
 A p-value is the level at which the interval just reaches zero, so the two always agree. Where
 zero lies beyond every replicate, a smaller one may come from the normal interval. Like the

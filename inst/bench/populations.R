@@ -21,9 +21,13 @@ fit_with <- function(fit, spec) {
 
 fit_plain <- function(data, spec) fit_with(function(learner, ...) learner(..., data = data), spec)
 
-# A matrix of slopes by estimates and half widths.
+# A matrix of slopes by estimates and half widths; or NULL if even the plain fit fails, as it does
+# where a factor has one level.
 one_fit <- function(data, rows, spec, terms) {
-  plain <- fit_plain(data, spec)
+  plain <- tryCatch(fit_plain(data, spec), error = function(error) NULL)
+  if (is.null(plain)) {
+    return(NULL)
+  }
   fit <- fit_with(function(...) fit_augmented(rows, ...), spec)
   reach <- stats::qt(0.975, if (spec$learner == "lm") stats::df.residual(plain) else Inf)
   half_width <- function(variance) reach * sqrt(diag(variance))[terms]

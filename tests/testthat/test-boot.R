@@ -24,9 +24,9 @@ test_that("intervals match a case worked by hand", {
   expect_equal(tidy(boot, conf.level = 0.9)$conf.high, c(95, 0))
   expect_error(confint(boot, "c"), "must pick from")
 
-  # With ten rows, 90% needs t = 1.8331 times sqrt(10 / 9), which leaves 2.666% in each tail.
+  # With ten rows, 90% needs t = 1.8331, which leaves 3.339% in each tail.
   boot$units <- 10
-  expect_equal(limits("percentile"), c(2.666, 97.334), tolerance = 1e-4)
+  expect_equal(limits("percentile"), c(3.339, 96.661), tolerance = 1e-4)
 })
 
 test_that("each sample is augmented afresh, and a model gives its coefficients", {

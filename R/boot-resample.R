@@ -1,0 +1,61 @@
+# The one resampler: of rows or whole clusters, within strata.
+
+# For each stratum, its rows; or with clusters, a list of each cluster's rows.
+resampling_units <- function(data, cluster, strata, call) {
+  rows <- seq_len(nrow(data))
+  clusters <- group_codes(data, cluster, NULL, call)
+  units <- split(rows, group_codes(data, strata, rep(1L, nrow(data)), call))
+  if (!is.null(clusters)) units <- lapply(units, function(rows) split(rows, clusters[rows]))
+  if (!length(units) || min(lengths(units)) < 2L) {
+    cli::cli_abort(paste0(
+      "Resampling needs at least two ", if (is.null(cluster)) "rows" else "clusters",
+      if (!is.null(strata)) " in each stratum", "."
+    ), call = call)
+  }
+  units
+}
+
+# The rows of one sample. The attribute `copy` says which copy of its unit each is in, from 1. A
+# plain resample of n units has only (n - 1) / n of the variance, which is half where a stratum has
+# two. Leaving one unit out beforehand mends that, and keeps the size (the bootknife; Hesterberg
+# 2004).
+draw_units <- function(strata) {
+  drawn <- lapply(strata, function(units) {
+    count <- length(units)
+    picks <- seq_len(count)[-sample.int(count, 1L)][sample.int(count - 1L, count, replace = TRUE)]
+    list(rows = unlist(units[picks]), copy = rep(count_repeats(picks), lengths(units)[picks]))
+  })
+  drawn <- stack_columns(unname(drawn))
+  structure(unname(drawn$rows), copy = unname(drawn$copy))
+}
+
+# For each value, how often it has occurred so far.
+count_repeats <- function(x) {
+  sorted <- order(x)
+  replace(x, sorted, seq_along(x) - match(x[sorted], x[sorted]) + 1L)
+}
+
+# The `drawn` rows of the data. Each further copy of a cluster gets a label that no cluster has, or
+# a model would take the copies for one large cluster.
+take_sample <- function(data, drawn, cluster) {
+  sample <- take_rows(data, c(drawn))
+  copy <- attr(drawn, "copy")
+  again <- which(copy > 1L)
+  if (is.null(cluster) || !length(again)) {
+    return(sample)
+  }
+  x <- .subset2(sample, cluster)
+  pairs <- paste(match(x, x), copy)[again]
+  fresh <- match(pairs, unique(pairs))
+  if (is.factor(x) || is.character(x)) {
+    taken <- levels(x) %||% unique(.subset2(data, cluster))
+    labels <- make.unique(c(taken, as.character(x[again][!duplicated(fresh)])))[-seq_along(taken)]
+    if (is.factor(x)) levels(x) <- c(taken, labels)
+    x[again] <- labels[fresh]
+  } else {
+    beyond <- max(bare_values(.subset2(data, cluster))) + fresh
+    x <- restore_column(replace(bare_values(x), again, beyond), if (is.logical(x)) 0L else x)
+  }
+  sample[[cluster]] <- x
+  sample
+}
