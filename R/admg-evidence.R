@@ -5,11 +5,14 @@
 as_evidence <- function(table, coded = "categorical") {
   is_coded <- unname(blueprint_types(table$blueprint) %in% coded)
   levels <- pmax(lengths(lapply(table$blueprint, `[[`, "levels"), use.names = FALSE), 1L)
-  people <- (table$observed %||% table)$weights
+  observed <- table$observed %||% table
+  people <- observed$weights
+  design <- take_design(observed$design, if (is.null(table$observed)) TRUE else table$source)
   list(
     values = table$values, weights = table$weights / mean(table$weights),
     effective_rows = kish_size(people), levels = levels * is_coded,
-    people = if (length(people) < length(table$weights)) as.integer(table$source)
+    people = if (length(people) < length(table$weights)) as.integer(table$source),
+    design = design, clusters = design$clusters
   )
 }
 

@@ -17,11 +17,12 @@
 #'
 #' @inheritSection learn_causal_model Columns
 #' @inheritSection learn_causal_model Omitted arrows
+#' @inheritSection learn_causal_model Sampling design
 #' @inheritSection learn_causal_model Missing cells
 #' @inheritSection learn_causal_model Rules
 #' @inheritParams learn_causal_model
-#' @param data A data frame of real rows: at least five for `"sample"` and two for `"tree"`. See
-#'   [causalaug_limits].
+#' @param data A data frame of real rows, or a `survey::svydesign()`: at least five rows for
+#'   `"sample"` and two for `"tree"`. See [causalaug_limits].
 #' @param graph Anything that [as_admg()] reads, or a [causal_model]; or a list of either, whose
 #'   rows are pooled with equal weight. Ties in a graph's order follow the columns of `data`.
 #' @param method A string: `"sample"` or `"tree"`.
@@ -49,7 +50,8 @@
 augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL, lambda = NULL,
                           bandwidth_scale = 1e-3, threshold = NULL, threads = NULL,
                           weights = NULL, types = NULL, na_action = c("fail", "drop", "available"),
-                          rules = NULL, counts = NULL, certain = FALSE, controls = NULL) {
+                          rules = NULL, counts = NULL, certain = FALSE, controls = NULL,
+                          cluster = NULL, strata = NULL) {
   call <- environment()
   method <- rlang::arg_match0(method, c("sample", "tree"))
   na_action <- rlang::arg_match0(na_action, c("fail", "drop", "available"))
@@ -57,11 +59,12 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
   data <- real_data(data, counts, call)
   models <- given_models(graph, method == "tree" || length(c(types, rules, controls)), call)
   if (!is.null(models)) graph <- lapply(models, `[[`, "graph")
-  graphs <- resolve_graphs(graph, names(data), call, controls, weights)
+  design <- name_design(data, list(weights = weights, cluster = cluster, strata = strata), call)
+  graphs <- resolve_graphs(graph, names(data), call, controls, unlist(design))
   nodes <- graphs[[1L]]$nodes
   check_output_size(size %||% 0, length(nodes))
   needed <- if (method == "tree") 2L else 5L
-  table <- read_nodes(data, nodes, weights, types, na_action, needed, call, models[[1L]]$blueprint)
+  table <- read_nodes(data, nodes, design, types, na_action, needed, call, models[[1L]]$blueprint)
   if (!is.null(models)) table <- recode_table(table, data, models[[1L]]$blueprint, call)
   table <- mark_skips(table)
   settings$rules <- check_rules(rules, table, call)
@@ -76,6 +79,7 @@ augment_graph <- function(data, graph, method = c("sample", "tree"), size = NULL
     certain <- if (isFALSE(certain)) models[[k]]$certain %||% FALSE else certain
     calibration_plan(graphs[[k]], table, models[[k]]$rules %||% settings$rules, certain, call)
   }))
+  made$info$calibration$columns <- design
   made$info$notes <- c(made$info$notes, graph_notes(graphs, table))
   made$info$n_people <- nrow(table$values)
   new_augmented(

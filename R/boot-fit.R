@@ -22,13 +22,18 @@ fit_resampler <- function(fit, call) {
   refit
 }
 
-# The fit to a `sample` of these `rows` of the real ones.
+# The fit to a `sample` of the real rows, which draw_units() chose as `rows`.
 refit_resample <- function(refit, sample, rows) {
   job <- refit$job
   calibration <- job$calibration
   calibration$effective_rows <- kish_size(calibration$weights * tabulate(rows, job$rows))
   calibration$values <- calibration$values[rows, , drop = FALSE]
   calibration$weights <- calibration$weights[rows]
+  calibration$design <- lapply(calibration$design, `[`, rows)
+  if (!is.null(calibration$design$clusters)) {
+    copies <- paste(calibration$design$clusters, attr(rows, "copy"))
+    calibration$design$clusters <- number_groups(copies)
+  }
   calibration$is_replicate <- TRUE
   job[c("data", "calibration")] <- list(sample, calibration)
   job$real <- seq_along(rows)

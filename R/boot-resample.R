@@ -1,15 +1,28 @@
 # The one resampler: of rows or whole clusters, within strata.
 
+# For the columns named `cluster` and `strata`. One that the data lack must be in the design
+# `known`.
+resampling_units <- function(data, cluster, strata, call, known = NULL) {
+  groups <- function(column, known, arg) {
+    is_lacking <- length(known) && !column %in% names(data)
+    if (is_lacking) known else group_codes(data, column, NULL, call, arg)
+  }
+  design_units(list(
+    clusters = groups(cluster, known$clusters, "cluster"),
+    strata = groups(strata, known$strata, "strata")
+  ), nrow(data), call)
+}
+
 # For each stratum, its rows; or with clusters, a list of each cluster's rows.
-resampling_units <- function(data, cluster, strata, call) {
-  rows <- seq_len(nrow(data))
-  clusters <- group_codes(data, cluster, NULL, call)
-  units <- split(rows, group_codes(data, strata, rep(1L, nrow(data)), call))
-  if (!is.null(clusters)) units <- lapply(units, function(rows) split(rows, clusters[rows]))
+design_units <- function(design, count, call) {
+  units <- split(seq_len(count), design$strata %||% rep(1L, count))
+  if (!is.null(design$clusters)) {
+    units <- lapply(units, function(rows) split(rows, design$clusters[rows]))
+  }
   if (!length(units) || min(lengths(units)) < 2L) {
     cli::cli_abort(paste0(
-      "Resampling needs at least two ", if (is.null(cluster)) "rows" else "clusters",
-      if (!is.null(strata)) " in each stratum", "."
+      "Resampling needs at least two ", if (is.null(design$clusters)) "rows" else "clusters",
+      if (!is.null(design$strata)) " in each stratum", "."
     ), call = call)
   }
   units
@@ -41,7 +54,7 @@ take_sample <- function(data, drawn, cluster) {
   sample <- take_rows(data, c(drawn))
   copy <- attr(drawn, "copy")
   again <- which(copy > 1L)
-  if (is.null(cluster) || !length(again)) {
+  if (!length(cluster) || !length(again)) {
     return(sample)
   }
   x <- .subset2(sample, cluster)

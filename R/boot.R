@@ -31,15 +31,17 @@
 #' functions use. Long runs show a progress bar. A fold or replicate that fails is left out with a
 #' warning, and listed in the result's `failures`.
 #'
-#' @param data A data frame of real rows; or a model that [fit_augmented()] calibrated to rows
-#'   without missing cells, which needs no `augment`, `statistic` or `counts`.
+#' @param data A data frame of real rows, or a `survey::svydesign()`; or a model that
+#'   [fit_augmented()] calibrated to rows without missing cells, which needs no `augment`,
+#'   `statistic` or `counts`.
 #' @param augment A function that takes real rows and returns augmented ones. `identity` gives the
 #'   ordinary bootstrap. One that takes its real rows from elsewhere is an error.
 #' @param statistic A function that takes augmented rows and returns a numeric vector, or a model
 #'   that has [coef()]. A mixed model gives its fixed effects.
 #' @param times A whole number of replicates.
 #' @param cluster A string or `NULL`: a column whose groups are resampled whole. A cluster that is
-#'   drawn again gets a new label each time. A model has only the columns that its graph names.
+#'   drawn again gets a new label each time. A model has only the columns that its graph names. By
+#'   default, this and `strata` are those that [augment_graph()] was given.
 #' @param strata A string or `NULL`: a column within whose groups the resampling is done.
 #' @param counts A string or `NULL`: a column that says how many people each row stands for.
 #' @return A list of class `boot_augmented`, with `estimate` (the statistic on all the rows),
@@ -69,18 +71,20 @@ boot_augmented <- function(data, augment, statistic, times = 1000, cluster = NUL
     value <- data
     spec <- list(refit = fit_resampler(value, call))
     rows <- data <- spec$refit$job$data
+    calibration <- spec$refit$job$calibration
     functions <- list(spec$refit$job$formula)
   } else {
     data <- check_real_rows(data, call, counts)
     functions <- list(augment = check_function(augment), statistic = check_function(statistic))
     spec <- functions
-  }
-  spec[c("data", "cluster")] <- list(data, cluster)
-  spec$units <- resampling_units(data, cluster, strata, call)
-  if (!is_fit) {
     rows <- augment_all_rows(augment, data, call)
+    calibration <- augmentation_info(rows)$calibration
     value <- statistic(rows)
   }
+  design <- join_design(data, list(cluster = cluster, strata = strata), calibration, call)
+  spec[c("data", "cluster")] <- list(data, intersect(design$cluster, names(data)))
+  known <- if (is_fit) calibration$design
+  spec$units <- resampling_units(data, design$cluster, design$strata, call, known)
   estimate <- statistic_numbers(value, call)
   if (!any(is.finite(estimate))) cli::cli_abort("{.arg statistic} gave no finite value.")
   spec$terms <- names(estimate)
@@ -98,7 +102,8 @@ boot_augmented <- function(data, augment, statistic, times = 1000, cluster = NUL
     list(
       estimate = estimate, replicates = replicates, failures = failures, fit = fit, n = nrow(data),
       nobs = count_observations(fit, rows, call),
-      units = lengths(spec$units, use.names = FALSE), cluster = cluster, strata = strata
+      units = lengths(spec$units, use.names = FALSE), cluster = design$cluster,
+      strata = design$strata
     ),
     class = "boot_augmented"
   )
@@ -109,7 +114,7 @@ boot_replicate <- function(index, spec) {
   sample <- take_sample(spec$data, drawn, spec$cluster)
   numbers_of <- function(value) unname(statistic_numbers(value, NULL)[spec$terms])
   if (!is.null(spec$refit)) {
-    return(list(numbers = numbers_of(refit_resample(spec$refit, sample, c(drawn)))))
+    return(list(numbers = numbers_of(refit_resample(spec$refit, sample, drawn))))
   }
   rows <- run_augment(spec$augment, mark_copies(sample, c(drawn)), NULL)
   list(

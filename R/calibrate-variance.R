@@ -45,12 +45,13 @@ stand_in_variance <- function(problem, tilt) {
   # A row pulls the fit toward itself, which hides part of its residual (HC2).
   inflation <- 1 / sqrt(pmax(1 - leverage, 0.01))
   influence <- (shares * picked * residuals + tilt$share * moved$influence) * inflation
+  totals <- design_totals(influence, problem$table$design)
   bread <- chol2inv(parts$qr, parts$rank)
   noise <- crossprod(residuals * sqrt(tilt$weights)) / (nrow(x) - parts$rank)
   list(
     plain = (x %*% bread)[, coefficient, drop = FALSE] * residuals,
     classical = bread[coefficient, coefficient, drop = FALSE] * noise,
-    variance = crossprod(influence) + tilt$share^2 * moved$doubt, inflation = inflation
+    variance = crossprod(totals) + tilt$share^2 * moved$doubt, inflation = inflation
   )
 }
 
@@ -91,7 +92,8 @@ calibrated_variance <- function(problem, tilt, own, influence, refit) {
   scores <- stand_in$plain %*% directions$loadings
   slopes <- crossprod(influence * tilt$weights, scores)
   rest <- influence - tcrossprod(scores, slopes)
-  rest <- crossprod(rest * (problem$table$weights * stand_in$inflation))
+  rest <- rest * (problem$table$weights * stand_in$inflation)
+  rest <- crossprod(design_totals(rest, problem$table$design))
   rest + variance_gap(rest + tcrossprod(slopes), own, variance_settings$least_share) +
     slopes %*% (directions$variances * t(slopes))
 }

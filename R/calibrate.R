@@ -6,7 +6,7 @@
 # and what each graph asserts.
 new_calibration <- function(real, table, plans) {
   calibration <- as_evidence(real)
-  calibration$weights <- real$weights
+  calibration[c("weights", "clusters")] <- list(real$weights, NULL)
   calibration$effective_rows <- kish_size(merge_copied_rows(table)$weights)
   calibration$has_completions <- isTRUE(real$has_completions)
   calibration$is_replicate <- !is.null(table$origins)
@@ -30,8 +30,9 @@ calibration_problem <- function(calibration, data, formula, stand_in = list()) {
   }
   terms$sources <- term_sources(terms$variables, calibration$values, data)
   table <- calibration[c("values", "effective_rows", "levels")]
-  table[c("weights", "people")] <-
-    list(calibration$weights / mean(calibration$weights), calibration$people)
+  table$weights <- calibration$weights / mean(calibration$weights)
+  table[c("people", "design", "clusters")] <-
+    list(calibration$people, calibration$design, calibration$design$clusters)
   plans <- lapply(calibration$plans, function(plan) {
     plan$is_certain <- as.integer(plan$is_certain %||% logical(length(plan$order)))
     if (length(stand_in$endogenous)) confound_responses(plan, terms) else plan

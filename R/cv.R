@@ -28,7 +28,7 @@
 #' A learner that tunes itself, such as `glmnet::cv.glmnet`, takes part without augmentation only.
 #'
 #' @inheritSection boot_augmented Many cores or machines
-#' @param data A data frame of real rows.
+#' @param data A data frame of real rows, or a `survey::svydesign()`.
 #' @param augment A function that takes real rows and returns augmented ones, or a named list of
 #'   such functions, for instance one for each graph.
 #' @param learner A function that fits a model, or a named list of such functions.
@@ -42,8 +42,8 @@
 #' @param folds A whole number of folds. With fewer rows than that, each row is a fold.
 #' @param repeats A whole number: how many times to split the rows.
 #' @param cluster A string or `NULL`: a column whose groups stay together in a fold.
-#' @param weights A string or `NULL`: a column of survey weights for averaging the loss. Give it to
-#'   the function in `augment` too.
+#' @param weights A string or `NULL`: a column of survey weights for averaging the loss. By default,
+#'   this and `cluster` are those that the first `augment` gives [augment_graph()].
 #' @param loss A function `(observed, predicted)` that gives one number for each row, or `NULL`. The
 #'   default is the squared error, or for a factor outcome the Brier score: half the sum over
 #'   classes of the squared errors of the probabilities. A learner that gives only classes is
@@ -85,13 +85,18 @@ cv_augmented <- function(data, augment, learner, formula, ..., lambda = NULL, se
     data = data, formula = fix_outcome(formula, data, call),
     augmenters = check_functions(augment, "augmented", "augment", call),
     models = vary_calibration(list_models(learners, settings, shared, call), calibrate, call),
-    loss = if (!is.null(loss)) check_function(loss), weights = survey_weights(data, weights, call)
+    loss = if (!is.null(loss)) check_function(loss)
   )
+  first <- augment_all_rows(spec$augmenters[[1L]], data, call)
+  given <- list(weights = weights, cluster = cluster)
+  design <- join_design(data, given, augmentation_info(first)$calibration, call)
+  spec$weights <- survey_weights(data, design$weights, call)
   spec$candidates <- list_candidates(spec, check_lambdas(lambda, call))
   # In a bootstrap sample, the copies of a row stay together too.
   origins <- copy_origins(data) %||% seq_len(nrow(data))
-  units <- group_codes(data, cluster, match(origins, unique(origins)), call)
-  balance <- if (is.null(cluster)) outcome_values(spec$formula, data)
+  clusters <- read_design(data, design, seq_len(nrow(data)), call)$clusters
+  units <- clusters %||% number_groups(origins)
+  balance <- if (is.null(clusters)) outcome_values(spec$formula, data)
   spec$folds <- draw_folds(units, balance, folds, repeats, call)
 
   arguments <- unlist(lapply(spec$models, `[[`, "args"), recursive = FALSE)
@@ -102,7 +107,7 @@ cv_augmented <- function(data, augment, learner, formula, ..., lambda = NULL, se
   check_augment_follows(lapply(scores, `[[`, "trace"), call)
   result <- compare_candidates(scores, spec, units, margin, call)
   if (is.function(learner)) result$results$learner <- NULL
-  result <- c(result, fit_chosen(which(result$results$chosen), spec, call))
+  result <- c(result, fit_chosen(which(result$results$chosen), spec, first, call))
   result[c("folds", "failures")] <- list(length(spec$folds), failures)
   structure(result, class = "cv_augmented")
 }
@@ -166,9 +171,12 @@ compare_candidates <- function(scores, spec, units, margin, call) {
   list(results = results, null_loss = null_loss, n = length(scored), metric = metric)
 }
 
-fit_chosen <- function(index, spec, call) {
+# `rows` are all the real ones, as the first `augment` returns them.
+fit_chosen <- function(index, spec, rows, call) {
   candidate <- lapply(spec$candidates, `[[`, index)
-  rows <- augment_all_rows(spec$augmenters[[max(candidate$augmenter, 1L)]], spec$data, call)
+  if (candidate$augmenter > 1L) {
+    rows <- augment_all_rows(spec$augmenters[[candidate$augmenter]], spec$data, call)
+  }
   rows <- candidate_rows(rows, candidate$lambda, spec$data, spec$weights)
   model <- spec$models[[candidate$model]]
   fit <- fit_job(model$adapter, scored_job(rows, spec, call), model$args, model$calibrate)

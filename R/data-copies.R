@@ -41,6 +41,7 @@ merge_copied_rows <- function(table) {
   table$weights <- as.vector(rowsum(table$weights, first))
   table$values <- table$values[kept, , drop = FALSE]
   table$rows <- table$rows[kept]
+  table$design <- take_design(table$design, kept)
   table$origins <- NULL
   table
 }

@@ -35,6 +35,7 @@ evenly_spaced <- function(total, count) {
 
 # A plain data frame with a row for each person.
 real_data <- function(data, counts, call) {
+  if (is_survey_design(data)) data <- design_rows(data, call)
   check_not_augmented(data, call)
   expand_counts(plain_frame(data, call), counts, call)
 }

@@ -1,11 +1,12 @@
-# A model's own standard errors suppose that its weights count people. Survey weights do not, and
-# imputed cells were not observed, so such a model shows none; but a linear model of the real rows
-# can have the sandwich.
+# A model's own standard errors suppose independent rows whose weights count people. Survey weights,
+# clusters and imputed cells are not like that, so such a model shows none; but a linear model of
+# the real rows can have the sandwich.
 
 restrict_inference <- function(model, job) {
   weights <- job$calibration$weights
   is_imputed <- isTRUE(job$calibration$has_completions)
-  if (is.null(guard_of(model)) || !is_imputed && all(weights == weights[1L])) {
+  is_simple <- all(weights == weights[1L]) && !length(job$calibration$design)
+  if (is.null(guard_of(model)) || is_simple && !is_imputed) {
     return(model)
   }
   has_sandwich <- all(
@@ -15,6 +16,7 @@ restrict_inference <- function(model, job) {
   class(model) <- setdiff(class(model), c("augmented_lm", "augmented_glm", "augmented_coxph"))
   if (has_sandwich) {
     attr(model, "guard")$open <- c("vcov", "confint", "df.residual")
+    attr(model, "guard")$design <- take_design(job$calibration$design, job$real)
     return(prepend_class(model, "augmented_survey"))
   }
   if (inherits(model, "fixest")) {
@@ -31,15 +33,21 @@ vcov.augmented_survey <- function(object, ...) {
   leverage <- rowSums(qr.Q(parts)[, seq_len(parts$rank), drop = FALSE]^2)
   is_known <- !is.na(stats::coef(object))
   covariance <- outer(is_known, is_known) * NA_real_
-  weights <- fitted_row_weights(object)
-  covariance[is_known, is_known] <-
-    crossprod(linear_influence(object) * (weights / pmax(1 - leverage, 1e-8)))
+  influence <- linear_influence(object) * (fitted_row_weights(object) / pmax(1 - leverage, 1e-8))
+  covariance[is_known, is_known] <- crossprod(design_totals(influence, fitted_design(object)))
   covariance
 }
 
 #' @export
 df.residual.augmented_survey <- function(object, ...) {
-  max(kish_size(guard_of(object)$rows$.weight) - object$rank, 1)
+  weights <- fitted_row_weights(object)
+  freedom <- design_freedom(fitted_design(object), length(weights))
+  max(min(kish_size(weights) - object$rank, freedom), 1)
+}
+
+fitted_design <- function(model) {
+  rows <- setdiff(seq_len(nrow(guard_of(model)$rows)), model[["na.action"]])
+  take_design(guard_of(model)$design, rows[model$weights > 0])
 }
 
 #' @export

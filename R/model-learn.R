@@ -33,6 +33,13 @@
 #' Use `certain` for what you know by design. If `t` was randomised, `certain = "t"` says that it
 #' has no cause but those drawn. Arrows that the graph omits *from* `t` are still weighed.
 #'
+#' @section Sampling design:
+#' State `weights`, `cluster` and `strata` once, or give a `survey::svydesign()` as `data`. The
+#' omitted arrows' evidence, the standard errors of `lm` and `glm`, effects, [boot_augmented()] and
+#' [cv_augmented()] then all allow for them. Other learners have no standard errors of their own
+#' under a design: use the bootstrap. Only the first stage of sampling counts, and neither a finite
+#' population nor post-stratification narrows an interval. Synthetic rows belong to no cluster.
+#'
 #' @section Missing cells:
 #' With `na_action = "available"` every row counts. Each missing cell is drawn given all that its
 #' row has, its effects as well as its causes, so use [set.seed()]. This supposes that whether a
@@ -58,9 +65,12 @@
 #' first 100 columns. A grouping of a continuous column needs about 100 rows, since a steep effect
 #' separates fewer by chance. Compute any other derived column afterwards, or in a model's formula.
 #'
-#' @param data A data frame of at least five real rows. See [causalaug_limits].
+#' @param data A data frame of at least five real rows, or a `survey::svydesign()`. See
+#'   [causalaug_limits].
 #' @param graph Anything that [as_admg()] reads. Ties in its order follow the columns of `data`.
 #' @param weights A string that names a column of survey weights, or `NULL`.
+#' @param cluster,strata Strings that name the columns of the sampled clusters and of their strata,
+#'   or `NULL`. The graph need not name them.
 #' @param types A named character vector that overrides inferred types, such as
 #'   `c(region = "categorical")`. The types are `"numeric"`, `"count"`, `"binary"`, `"ordered"`
 #'   and `"categorical"`.
@@ -87,19 +97,20 @@
 learn_causal_model <- function(data, graph, weights = NULL, types = NULL,
                                na_action = c("fail", "drop", "available"), rules = NULL,
                                counts = NULL, certain = FALSE, controls = NULL,
-                               threads = NULL) {
+                               threads = NULL, cluster = NULL, strata = NULL) {
   call <- environment()
   na_action <- rlang::arg_match0(na_action, c("fail", "drop", "available"))
   threads <- check_threads(threads)
   data <- real_data(data, counts, call)
-  graphs <- resolve_graphs(graph, names(data), call, controls, weights)
+  design <- name_design(data, list(weights = weights, cluster = cluster, strata = strata), call)
+  graphs <- resolve_graphs(graph, names(data), call, controls, unlist(design))
   if (length(graphs) > 1L) {
     cli::cli_abort(c(
       "{.arg graph} must be one graph, not a list of {length(graphs)}.",
       i = "Learn a model for each; {.fn augment_graph} can pool them."
     ))
   }
-  table <- mark_skips(read_nodes(data, graphs[[1L]]$nodes, weights, types, na_action, 5L, call))
+  table <- mark_skips(read_nodes(data, graphs[[1L]]$nodes, design, types, na_action, 5L, call))
   rules <- check_rules(rules, table, call)
   certain <- check_certain(certain, table, call)
   model <- fit_causal_model(table, graphs[[1L]], rules, certain, threads, call)
@@ -108,13 +119,15 @@ learn_causal_model <- function(data, graph, weights = NULL, types = NULL,
   model
 }
 
-read_nodes <- function(data, nodes, weights, types, na_action, needed, call, known = NULL) {
-  table <- prepare_table(data, nodes, weights, types, na_action, call, known)
+# `design` is from name_design().
+read_nodes <- function(data, nodes, design, types, na_action, needed, call, known = NULL) {
+  table <- prepare_table(data, nodes, design$weights, types, na_action, call, known)
   rows <- nrow(table$values)
   if (rows < needed) {
     cli::cli_abort("{.arg data} has too few rows: {rows}, where {needed} are needed.", call = call)
   }
-  left <- setdiff(names(data), c(nodes, weights))
+  table$design <- read_design(data, design, table$rows, call)
+  left <- setdiff(names(data), c(nodes, unlist(design)))
   # Plain text, because this is on the path of every call in a bootstrap.
   if (length(left)) {
     left <- format_some(sprintf("`%s`", left), 8L)
@@ -147,7 +160,7 @@ fit_causal_model <- function(table, graph, rules, certain, threads, call) {
     blueprint = table$blueprint, graph = graph, nodes = nodes, order = plan$order,
     derived = plan$derived, constraints = plan$constraints, rules = rules,
     omitted = new_frame(omitted), omitted_scale = plan$omitted_scale, certain = certain, n = n,
-    data = merged[c("values", "weights")]
+    data = c(merged[c("values", "weights")], list(design = merged$design))
   ))
   model$completions <- plan$completions
   model

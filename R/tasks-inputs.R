@@ -64,15 +64,22 @@ abort_fixed_rows <- function(call) {
   ), class = "causalaug_fixed_rows", call = call)
 }
 
-# Numbers the groups of a column from 1; without a column, the result is `otherwise`.
-group_codes <- function(data, column, otherwise, call, arg = caller_arg(column)) {
-  if (is.null(column)) {
-    return(otherwise)
+# The names of the design's columns: those `given`, and those that the rows were augmented with.
+join_design <- function(data, given, calibration, call) {
+  stated <- calibration$columns
+  if (any(design_columns %in% names(data)) && !length(stated)) {
+    cli::cli_abort("A survey design needs an {.arg augment} that calls {.fn augment_graph}.",
+      call = call
+    )
   }
-  check_present(check_string(column, arg, call), names(data), call)
-  values <- bare_values(read_key(data, column, call))
-  if (anyNA(values)) {
-    cli::cli_abort("The {.arg {arg}} column {.var {column}} has missing values.", call = call)
+  given <- Filter(Negate(is.null), given)
+  both <- intersect(names(given), names(stated))
+  differing <- both[!vapply(both, function(arg) identical(given[[arg]], stated[[arg]]), NA)]
+  if (length(differing)) {
+    cli::cli_abort(
+      "{.arg {differing}} must not differ from what the rows were augmented with.",
+      call = call
+    )
   }
-  match(values, unique(values))
+  utils::modifyList(as.list(stated), given)
 }

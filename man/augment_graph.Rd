@@ -19,12 +19,14 @@ augment_graph(
   rules = NULL,
   counts = NULL,
   certain = FALSE,
-  controls = NULL
+  controls = NULL,
+  cluster = NULL,
+  strata = NULL
 )
 }
 \arguments{
-\item{data}{A data frame of real rows: at least five for \code{"sample"} and two for \code{"tree"}. See
-\link{causalaug_limits}.}
+\item{data}{A data frame of real rows, or a \code{survey::svydesign()}: at least five rows for
+\code{"sample"} and two for \code{"tree"}. See \link{causalaug_limits}.}
 
 \item{graph}{Anything that \code{\link[=as_admg]{as_admg()}} reads, or a \link{causal_model}; or a list of either, whose
 rows are pooled with equal weight. Ties in a graph's order follow the columns of \code{data}.}
@@ -68,6 +70,9 @@ character vector of the columns whose omitted causes are; or \code{FALSE}.}
 
 \item{controls}{A character vector of columns that the graph does not name, such as fixed
 effects. They come before its variables, and may affect any of them.}
+
+\item{cluster, strata}{Strings that name the columns of the sampled clusters and of their strata,
+or \code{NULL}. The graph need not name them.}
 }
 \value{
 An \link{augmented} data frame.
@@ -114,6 +119,15 @@ graph has one about once in twenty samples.
 
 Use \code{certain} for what you know by design. If \code{t} was randomised, \code{certain = "t"} says that it
 has no cause but those drawn. Arrows that the graph omits \emph{from} \code{t} are still weighed.
+}
+
+\section{Sampling design}{
+
+State \code{weights}, \code{cluster} and \code{strata} once, or give a \code{survey::svydesign()} as \code{data}. The
+omitted arrows' evidence, the standard errors of \code{lm} and \code{glm}, effects, \code{\link[=boot_augmented]{boot_augmented()}} and
+\code{\link[=cv_augmented]{cv_augmented()}} then all allow for them. Other learners have no standard errors of their own
+under a design: use the bootstrap. Only the first stage of sampling counts, and neither a finite
+population nor post-stratification narrows an interval. Synthetic rows belong to no cluster.
 }
 
 \section{Missing cells}{

@@ -15,8 +15,9 @@ boot_augmented(
 )
 }
 \arguments{
-\item{data}{A data frame of real rows; or a model that \code{\link[=fit_augmented]{fit_augmented()}} calibrated to rows
-without missing cells, which needs no \code{augment}, \code{statistic} or \code{counts}.}
+\item{data}{A data frame of real rows, or a \code{survey::svydesign()}; or a model that
+\code{\link[=fit_augmented]{fit_augmented()}} calibrated to rows without missing cells, which needs no \code{augment},
+\code{statistic} or \code{counts}.}
 
 \item{augment}{A function that takes real rows and returns augmented ones. \code{identity} gives the
 ordinary bootstrap. One that takes its real rows from elsewhere is an error.}
@@ -27,7 +28,8 @@ that has \code{\link[=coef]{coef()}}. A mixed model gives its fixed effects.}
 \item{times}{A whole number of replicates.}
 
 \item{cluster}{A string or \code{NULL}: a column whose groups are resampled whole. A cluster that is
-drawn again gets a new label each time. A model has only the columns that its graph names.}
+drawn again gets a new label each time. A model has only the columns that its graph names. By
+default, this and \code{strata} are those that \code{\link[=augment_graph]{augment_graph()}} was given.}
 
 \item{strata}{A string or \code{NULL}: a column within whose groups the resampling is done.}
 

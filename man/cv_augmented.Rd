@@ -23,7 +23,7 @@ cv_augmented(
 )
 }
 \arguments{
-\item{data}{A data frame of real rows.}
+\item{data}{A data frame of real rows, or a \code{survey::svydesign()}.}
 
 \item{augment}{A function that takes real rows and returns augmented ones, or a named list of
 such functions, for instance one for each graph.}
@@ -47,8 +47,8 @@ list of named lists. glmnet's own \code{lambda} goes here.}
 
 \item{cluster}{A string or \code{NULL}: a column whose groups stay together in a fold.}
 
-\item{weights}{A string or \code{NULL}: a column of survey weights for averaging the loss. Give it to
-the function in \code{augment} too.}
+\item{weights}{A string or \code{NULL}: a column of survey weights for averaging the loss. By default,
+this and \code{cluster} are those that the first \code{augment} gives \code{\link[=augment_graph]{augment_graph()}}.}
 
 \item{loss}{A function \verb{(observed, predicted)} that gives one number for each row, or \code{NULL}. The
 default is the squared error, or for a factor outcome the Brier score: half the sum over

@@ -14,11 +14,14 @@ learn_causal_model(
   counts = NULL,
   certain = FALSE,
   controls = NULL,
-  threads = NULL
+  threads = NULL,
+  cluster = NULL,
+  strata = NULL
 )
 }
 \arguments{
-\item{data}{A data frame of at least five real rows. See \link{causalaug_limits}.}
+\item{data}{A data frame of at least five real rows, or a \code{survey::svydesign()}. See
+\link{causalaug_limits}.}
 
 \item{graph}{Anything that \code{\link[=as_admg]{as_admg()}} reads. Ties in its order follow the columns of \code{data}.}
 
@@ -45,6 +48,9 @@ effects. They come before its variables, and may affect any of them.}
 
 \item{threads}{A whole number of threads. It does not change the result. See
 \link{causalaug_limits}.}
+
+\item{cluster, strata}{Strings that name the columns of the sampled clusters and of their strata,
+or \code{NULL}. The graph need not name them.}
 }
 \value{
 A \link{causal_model}.
@@ -86,6 +92,15 @@ graph has one about once in twenty samples.
 
 Use \code{certain} for what you know by design. If \code{t} was randomised, \code{certain = "t"} says that it
 has no cause but those drawn. Arrows that the graph omits \emph{from} \code{t} are still weighed.
+}
+
+\section{Sampling design}{
+
+State \code{weights}, \code{cluster} and \code{strata} once, or give a \code{survey::svydesign()} as \code{data}. The
+omitted arrows' evidence, the standard errors of \code{lm} and \code{glm}, effects, \code{\link[=boot_augmented]{boot_augmented()}} and
+\code{\link[=cv_augmented]{cv_augmented()}} then all allow for them. Other learners have no standard errors of their own
+under a design: use the bootstrap. Only the first stage of sampling counts, and neither a finite
+population nor post-stratification narrows an interval. Synthetic rows belong to no cluster.
 }
 
 \section{Missing cells}{

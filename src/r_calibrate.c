@@ -46,7 +46,8 @@ static ca_calibration read_calibration(const ca_host *host, SEXP table, SEXP pla
   const ca_table *rows = &evidence.problem.table;
   return (ca_calibration){
       .evidence = evidence,
-      .people = r_people(table, rows->rows),
+      .people = r_groups(table, "people", rows->rows),
+      .clusters = r_groups(table, "clusters", rows->rows),
       .is_certain = r_ints(r_field(plan, "is_certain"), "is_certain", rows->columns, 0, 1),
       .formula = read_formula(host, terms, rows)};
 }

@@ -40,15 +40,16 @@ static ca_claim read_claim(SEXP claim, const ca_independence *problem) {
   return read;
 }
 
-/* From a complete table that also has `levels`, `effective_rows` and `people`. */
+/* From a complete table that also has `levels`, `effective_rows`, `people` and `clusters`. */
 static ca_independence read_problem(SEXP table) {
-  ca_independence problem = {{r_table(table), 0, NULL}, NULL, normal_quantile, log_t_tail};
+  ca_independence problem = {{r_table(table), 0, NULL, NULL}, NULL, normal_quantile, log_t_tail};
   const ca_table *rows = &problem.sample.table;
   r_doubles(r_field(table, "values"), "values", ANY_LENGTH);
   r_require(rows->rows < 1 << 30, "values");
   problem.sample.effective_rows =
       r_double(r_field(table, "effective_rows"), "effective_rows", 0.5, DBL_MAX);
-  problem.sample.people = r_people(table, rows->rows);
+  problem.sample.people = r_groups(table, "people", rows->rows);
+  problem.sample.clusters = r_groups(table, "clusters", rows->rows);
   problem.levels = r_ints(r_field(table, "levels"), "levels", rows->columns, 0, CA_MAX_LEVELS);
   for (int column = 0; column < rows->columns; column++)
     if (problem.levels[column])

@@ -2,7 +2,6 @@
 
 #include "core/node/marginal.h"
 
-#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -43,9 +42,9 @@ ca_factorisation r_factorisation(const ca_host *host, SEXP table, SEXP plan) {
   return (ca_factorisation){read, order, pillows};
 }
 
-const int *r_people(SEXP table, int rows) {
-  SEXP people = r_field(table, "people");
-  return people == R_NilValue ? NULL : r_ints(people, "people", rows, 1, INT_MAX);
+const int *r_groups(SEXP table, const char *name, int rows) {
+  SEXP groups = r_field(table, name);
+  return groups == R_NilValue ? NULL : r_ints(groups, name, rows, 1, rows);
 }
 
 ca_rule r_rule(SEXP rule, int columns) {

@@ -11,8 +11,8 @@
 ca_table r_table(SEXP table);
 /* From the same list and a list of `order` and `pillows`, with columns counted from zero. */
 ca_factorisation r_factorisation(const ca_host *host, SEXP table, SEXP plan);
-/* Its `people`: NULL, or a number for each row. */
-const int *r_people(SEXP table, int rows);
+/* A field that is NULL, or numbers the rows' groups from 1. */
+const int *r_groups(SEXP table, const char *name, int rows);
 /* From a list of `column`, `form`, `sources` and `numbers`. */
 ca_rule r_rule(SEXP rule, int columns);
 /* From a list of `demand`, `columns` and `numbers`. */

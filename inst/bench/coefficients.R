@@ -1,6 +1,6 @@
 # Under a right graph, does fit_augmented() keep coefficients unbiased, and what does it gain?
 #
-#   Rscript inst/bench/coefficients.R [--half=tuning] [--samples=200] [--boots=8] [--cache=FOLDER]
+#   Rscript inst/bench/coefficients.R [--half=tuning] [--samples=200] [--boots=4] [--cache=FOLDER]
 #
 # The truth is the plain fit on 200,000 rows. `shift` is the mean move from the plain estimate, and
 # `by_hand` the same for the synthetic rows passed without calibration, both in standard deviations
@@ -75,7 +75,7 @@ designs <- if (half == "report") report_designs else tuning_designs
 cells <- expand.grid(design = names(designs), n = c(50L, 200L, 2000L), stringsAsFactors = FALSE)
 results <- do.call(rbind, Map(function(name, n) {
   path <- file.path(bench_option("cache", tempdir()), paste0("coefficients-", name, "-", n, ".rds"))
-  boots <- as.integer(bench_option("boots", 8L)) %/% if (n > 200L) 4L else 1L
+  boots <- as.integer(bench_option("boots", 4L)) %/% if (n > 200L) 4L else 1L
   if (!file.exists(path)) {
     saveRDS(
       score_design(designs[[name]], n, as.integer(bench_option("samples", 200L)), boots), path

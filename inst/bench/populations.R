@@ -1,6 +1,6 @@
 # What does a roughly right graph gain on real data, and do the fit's own intervals cover?
 #
-#   Rscript inst/bench/populations.R [--half=tuning] [--samples=300]
+#   Rscript inst/bench/populations.R [--half=tuning] [--samples=200]
 #
 # Each table of populations-tables.R is a population, whose own coefficients are the truth. Samples
 # are drawn from it with replacement. The result has a row for each slope and size. The plain fit's
@@ -80,7 +80,7 @@ half <- bench_option("half", "held-out")
 tables <- populations(half)
 results <- do.call(rbind, lapply(names(tables), function(name) {
   cbind(population = name, do.call(rbind, lapply(c(100L, 400L, 1600L), function(n) {
-    score_population(tables[[name]], n, as.integer(bench_option("samples", 300L)))
+    score_population(tables[[name]], n, as.integer(bench_option("samples", 200L)))
   })))
 }))
 write_result(results, paste0("populations-", half))

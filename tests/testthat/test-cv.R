@@ -34,7 +34,7 @@ test_that("each fold is augmented once, without its held-out rows, for all candi
   cv <- cv_augmented(numbers, spy, lm, y ~ x,
     lambda = c(0, 0.2, 0.9), folds = 4, settings = data.frame(tol = c(1e-7, 1e-8))
   )
-  expect_equal(lengths(seen), c(30, 30, 30, 30, 40))
+  expect_equal(lengths(seen), c(40, 30, 30, 30, 30))
   expect_setequal(unlist(lapply(seen, setdiff, x = numbers$x)), numbers$x)
   expect_equal(cv$results$lambda, rep(c(0, 0.2, 0.9), each = 2))
   expect_equal(cv$results$setting, rep(c("tol = 1e-07", "tol = 1e-08"), 3))
@@ -208,7 +208,7 @@ test_that("the copies in a bootstrap sample keep their marks, and share a fold",
     train
   }
   cv_augmented(mark_copies(numbers[drawn, ], drawn), spy, lm, y ~ x, folds = 4)
-  expect_equal(lengths(seen), c(30, 30, 30, 30, 40))
+  expect_equal(lengths(seen), c(40, 30, 30, 30, 30))
   for (origins in seen) expect_true(all(table(origins) == 2))
 })
 

@@ -136,18 +136,18 @@ static double log_normal_tail(double t, double freedom) {
   return log(erfc(t / sqrt(2)) / 2 + 1e-300);
 }
 
-/* Each two rows are taken for completions of one. */
+/* Each two rows are taken for completions of one, and for a cluster. */
 static const int *pair_rows(const ca_host *host, int rows) {
   int *people = CA_NEW(host, int, rows);
   for (int i = 0; i < rows; i++)
-    people[i] = i / 2;
+    people[i] = 1 + i / 2;
   return people;
 }
 
 static void check_claims(const ca_host *host, const ca_table *table, const int *people) {
   const int levels[COLUMNS] = {0, 5};
   const ca_independence problem = {
-      {*table, table->rows / 2.0, people}, levels, logistic_quantile, log_normal_tail};
+      {*table, table->rows / 2.0, people, people}, levels, logistic_quantile, log_normal_tail};
   /* Columns repeat, so that there are more terms than are weighed together. */
   enum { MANY = 20 };
   int from[MANY], ranks[2];
@@ -168,7 +168,7 @@ static void check_calibration(const ca_host *host, const ca_factorisation *probl
   const ca_pillow sources[TERMS] = {{1, order + 3}, {1, order + 4}, {2, order + 4}};
   const ca_formula formula = {TERMS, ca_column(&problem->table, 3), sources};
   const ca_calibration calibration = {
-      {*problem, levels, problem->table.rows}, people, is_certain, formula, rng};
+      {*problem, levels, problem->table.rows}, people, people, is_certain, formula, rng};
   const ca_system *system = ca_fit_system(host, &calibration);
   if (!system)
     return;

@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
   /* Its weights have a mean of 1. */
   ca_evidence evidence;
-  /* NULL; or if rows are completions, whose they are. One person's rows lie together. */
-  const int *people;
+  /* As ca_scored_rows has them. */
+  const int *people, *clusters;
   /* By column: whether its omitted causes are known to be absent. */
   const int *is_certain;
   ca_formula formula;

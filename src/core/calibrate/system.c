@@ -118,7 +118,8 @@ static void plan_blocks(planning *p) {
 static void weigh_blocks(ca_system *s, const ca_calibration *calibration, const int *positions) {
   const ca_host *host = s->host;
   const ca_table *table = &calibration->evidence.problem.table;
-  const ca_scored_rows sample = {*table, calibration->evidence.effective_rows, calibration->people};
+  const ca_scored_rows sample = {*table, calibration->evidence.effective_rows, calibration->people,
+                                 calibration->clusters};
   const size_t nodes = (size_t)fmin(table->columns, s->features.count);
   planning p = {.system = s,
                 .calibration = calibration,

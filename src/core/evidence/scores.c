@@ -4,6 +4,7 @@
 #include "../numeric/kernels.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Over the rows, of products of two residuals. The last three are inflated for leverage. */
 typedef struct {
@@ -46,7 +47,8 @@ int ca_count_people(const ca_scored_rows *sample) {
   return people;
 }
 
-ca_scorer ca_scorer_new(const ca_host *host, const ca_scored_rows *sample, ca_span *span, int terms) {
+ca_scorer ca_scorer_new(const ca_host *host, const ca_scored_rows *sample, ca_span *span,
+                        int terms) {
   const int rows = sample->table.rows, batch = terms < CA_MAX_JOINT ? terms : CA_MAX_JOINT;
   ca_scorer s = {.sample = sample,
                  .span = span,
@@ -54,6 +56,9 @@ ca_scorer ca_scorer_new(const ca_host *host, const ca_scored_rows *sample, ca_sp
                  .multiples = CA_NEW(host, double, rows),
                  .inflation = CA_NEW(host, double, rows),
                  .batch = CA_NEW(host, double, span->stride *(size_t)batch)};
+  for (int i = 0; sample->clusters && i < rows; i++)
+    s.cluster_count = sample->clusters[i] > s.cluster_count ? sample->clusters[i] : s.cluster_count;
+  s.cluster_sums = CA_NEW(host, double, s.cluster_count);
   for (int first = 0, end; first < rows; first = end) {
     end = person_end(sample, first);
     double total = 0;
@@ -104,15 +109,28 @@ static double observed_share(const ca_scorer *s, const double *y, const double *
   return fmax(of_means / of_rows, LEAST_OBSERVED);
 }
 
-/* The sandwich variance allows for unequal spread, but is noisy, and too small when two rare
- * categories never meet. The plain variance has the opposite virtues. So the larger is taken. */
+/* The variance of the slope's score from the clusters' totals. */
+static double clustered_variance(const ca_scorer *s, const double *y, const double *x,
+                                 double slope) {
+  const size_t count = (size_t)s->cluster_count;
+  memset(s->cluster_sums, 0, count * sizeof(double));
+  for (int i = 0; i < s->span->rows; i++)
+    s->cluster_sums[s->sample->clusters[i] - 1] += x[i] * (y[i] - slope * x[i]);
+  return ca_dot(count, s->cluster_sums, s->cluster_sums) * count / fmax(count - 1.0, 1);
+}
+
+/* The sandwich variance allows for unequal spread and for clusters, but is noisy, and too small
+ * when two rare categories never meet. The plain variance has the opposite virtues. So the larger
+ * is taken. */
 static ca_omitted_term score_term(const ca_scorer *s, const double *y, const double *x) {
   const pair_sums p = CA_DISPATCH(sum_pair)((size_t)s->span->rows, y, x, s->inflation);
   const double freedom = fmax(s->span->rows / s->copies - s->span->rank - 1, 1);
   const double size = p.xx + TINY, slope = p.xy / size;
   const double plain = (p.yy + TINY - slope * p.xy) * size / freedom;
-  const double sandwich = fmax(p.xxyy - 2 * slope * p.xxxy + slope * slope * p.xxxx, 0);
   const double observed = s->sample->people ? observed_share(s, y, x) : 1;
+  const double sandwich =
+      fmax(p.xxyy - 2 * slope * p.xxxy + slope * slope * p.xxxx,
+           s->cluster_count ? clustered_variance(s, y, x, slope) / observed : 0);
   return (ca_omitted_term){.share = observed * observed,
                            .correlation = p.xy / sqrt(size * (p.yy + TINY)),
                            .variance =

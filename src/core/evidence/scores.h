@@ -15,6 +15,8 @@ typedef struct {
   double effective_rows;
   /* NULL; or if rows are completions, whose they are. One person's rows lie together. */
   const int *people;
+  /* NULL, or each row's sampled cluster, from 1 to at most the number of rows. */
+  const int *clusters;
 } ca_scored_rows;
 
 int ca_count_people(const ca_scored_rows *sample);
@@ -28,11 +30,14 @@ typedef struct {
   double copies;
   /* By row: its person's weight over its own, and that times the allowance for its leverage. */
   double *multiples, *inflation;
-  double *batch;
+  /* Room for a batch of terms, and for a sum in each of the clusters. */
+  double *batch, *cluster_sums;
+  int cluster_count;
 } ca_scorer;
 
 /* For omissions of up to `terms` terms. */
-ca_scorer ca_scorer_new(const ca_host *host, const ca_scored_rows *sample, ca_span *span, int terms);
+ca_scorer ca_scorer_new(const ca_host *host, const ca_scored_rows *sample, ca_span *span,
+                        int terms);
 
 /* Writes one term's column. */
 typedef struct {

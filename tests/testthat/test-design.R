@@ -1,0 +1,81 @@
+# Twenty strata of two clusters, whose labels start again in each stratum.
+clustered_rows <- function(size = 15) {
+  unit <- rep(1:40, each = size)
+  data <- data.frame(h = (unit + 1) %/% 2, k = 1 + unit %% 2, w = runif(length(unit), 1, 3))
+  data$t <- rnorm(40)[unit] + rnorm(nrow(data))
+  data$m <- data$t + rnorm(40)[unit] + rnorm(nrow(data))
+  transform(data, y = m / 2 + h / 10 + rnorm(40)[unit] + rnorm(nrow(data)))
+}
+chain <- list(m ~ t, y ~ m)
+everything <- list(m ~ t, y ~ m + t)
+errors_of <- function(fit) sqrt(diag(as.matrix(vcov(fit))))
+by_columns <- function(data, graph) {
+  augment_graph(data, graph, size = 1, weights = "w", cluster = "k", strata = "h")
+}
+
+test_that("where the graph omits nothing, standard errors are the survey package's", {
+  skip_if_not_installed("survey")
+  withr::local_seed(1)
+  data <- clustered_rows()
+  design <- survey::svydesign(~k, strata = ~h, weights = ~w, data = data, nest = TRUE)
+  rows <- suppressMessages(augment_graph(design, everything, size = 1))
+  for (family in list(gaussian(), quasibinomial())) {
+    formula <- if (family$family == "gaussian") y ~ t else y > 1 ~ t
+    theirs <- survey::svyglm(formula, design, family = family)
+    fit <- fit_augmented(rows, glm, formula, family = family)
+    expect_equal(coef(fit), coef(theirs), tolerance = 1e-6)
+    expect_lt(max(abs(errors_of(fit) / errors_of(theirs) - 1)), 0.03)
+  }
+  expect_equal(df.residual(fit), survey::degf(design))
+  fit <- fit_augmented(rows, lm, y ~ t)
+  expect_equal(vcov(fit_augmented(by_columns(data, everything), lm, y ~ t)), vcov(fit))
+  expect_lt(max(abs(errors_of(boot_augmented(fit, times = 400)) / errors_of(fit) - 1)), 0.12)
+  expect_error(augment_graph(design, chain, weights = "w"), "must not be given too")
+  expect_error(augment_graph(survey::as.svrepdesign(design), chain), "svydesign")
+  expect_error(boot_augmented(design, identity, nrow), "calls `augment_graph")
+})
+
+test_that("clusters alone give the sandwich package's, also on a part of the rows", {
+  skip_if_not_installed("sandwich")
+  withr::local_seed(2)
+  data <- transform(clustered_rows(), k = 2 * h + k)[c("k", "t", "m", "y")]
+  rows <- augment_graph(data, everything, size = 1, cluster = "k")
+  fit <- fit_augmented(rows, lm, y ~ t, subset = m > 0)
+  theirs <- sandwich::vcovCL(lm(y ~ t, data[data$m > 0, ]), data$k[data$m > 0])
+  expect_lt(max(abs(errors_of(fit) / sqrt(diag(theirs)) - 1)), 0.03)
+  expect_error(vcov(fit_augmented(rows, lm, y ~ t, calibrate = FALSE)), "boot_augmented")
+  expect_error(augment_graph(transform(data, k = 1), chain, cluster = "k"), "two clusters")
+})
+
+test_that("under a design a calibrated interval still covers, and chance supports no arrow", {
+  withr::local_seed(3)
+  runs <- replicate(100, {
+    data <- transform(clustered_rows(), k = 2 * h + k)
+    data$y <- data$y - data$h / 10
+    supported <- function(...) {
+      nrow(supported_arrows(learn_causal_model(data[c("k", "t", "m", "y")], chain, ...)))
+    }
+    fit <- fit_augmented(by_columns(data, chain), lm, y ~ t)
+    c(prod(confint(fit)["t", ] - 0.5) < 0, supported(cluster = "k"), suppressMessages(supported()))
+  })
+  expect_gt(mean(runs[1, ]), 0.9)
+  expect_lt(mean(runs[2, ]), 0.08)
+  expect_gt(mean(runs[3, ]), 0.2)
+})
+
+test_that("the bootstrap and cross-validation take the design that the rows were augmented with", {
+  withr::local_seed(4)
+  data <- clustered_rows(4)
+  seen <- list()
+  augment <- function(train) {
+    seen[[length(seen) + 1]] <<- train
+    by_columns(train, chain)
+  }
+  boot <- boot_augmented(data, augment, function(rows) mean(rows$y), times = 3)
+  expect_equal(boot$units, rep(2, 20))
+  expect_true(all(vapply(seen, function(x) all(table(paste(x$h, x$k)) == 4), NA)))
+  seen <- list()
+  cv_augmented(data, augment, lm, y ~ t, folds = 3)
+  expect_true(all(vapply(seen, function(x) all(table(paste(x$h, x$k)) == 4), NA)))
+  expect_error(boot_augmented(data, augment, nrow, cluster = "h"), "must not differ")
+})
