@@ -13,6 +13,10 @@
 #' that they may really have. So the intervals cover in the same sense as the model's own. For any
 #' other statistic they do not show the bias of a wrong graph.
 #'
+#' Where a model's terms take their basis from the rows, as `scale()`, `poly()`, splines and smooths
+#' do, each replicate's coefficients are restated in the real fit's basis. That is not done for
+#' `multinom()` or fixest, so make such columns beforehand for those.
+#'
 #' Each sample's row names say which real row each of its rows is a copy of, so that the functions
 #' that augment can tell copies from different people with the same answers. `augment` should keep
 #' the row names, as subsetting and [transform()] do.
@@ -88,6 +92,7 @@ boot_augmented <- function(data, augment, statistic, times = 1000, cluster = NUL
   estimate <- statistic_numbers(value, call)
   if (!any(is.finite(estimate))) cli::cli_abort("{.arg statistic} gave no finite value.")
   spec$terms <- names(estimate)
+  spec$basis <- learned_basis(value, rows)
 
   run <- run_tasks(times, boot_replicate, spec, unname(functions), "replicates")
   succeeded <- is.na(run$errors)
@@ -112,7 +117,9 @@ boot_augmented <- function(data, augment, statistic, times = 1000, cluster = NUL
 boot_replicate <- function(index, spec) {
   drawn <- draw_units(spec$units)
   sample <- take_sample(spec$data, drawn, spec$cluster)
-  numbers_of <- function(value) unname(statistic_numbers(value, NULL)[spec$terms])
+  numbers_of <- function(value) {
+    unname(in_real_basis(statistic_numbers(value, NULL), value, spec$basis)[spec$terms])
+  }
   if (!is.null(spec$refit)) {
     return(list(numbers = numbers_of(refit_resample(spec$refit, sample, drawn))))
   }

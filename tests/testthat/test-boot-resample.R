@@ -54,3 +54,30 @@ test_that("a multinomial bootstrap gives other packages its variance in the mode
   boot <- boot_augmented(data, identity, classify, 5)
   expect_identical(dimnames(boot_variance(boot)), dimnames(vcov(boot$fit)))
 })
+
+test_that("a basis that follows the rows is held as the real fit has it", {
+  skip_if_not_installed("mgcv")
+  skip_if_not_installed("survival")
+  withr::local_seed(6)
+  data <- data.frame(x = rnorm(120, 1, 1.5), g = factor(sample(3, 120, TRUE)))
+  data$y <- data$x + rnorm(120)
+  replicates <- function(learner, formula) {
+    statistic <- function(rows) fit_augmented(rows, learner, formula)
+    withr::with_seed(1, boot_augmented(data, identity, statistic, 30))$replicates
+  }
+  data[c("first", "second")] <- poly(data$x, 2)
+  for (learner in c(lm, survival::coxph)) {
+    outcome <- if (identical(learner, lm)) "y" else "survival::Surv(exp(y))"
+    expect_equal(
+      replicates(learner, reformulate(c("poly(x, 2)", "g"), str2lang(outcome))),
+      replicates(learner, reformulate(c("first", "second", "g"), str2lang(outcome))),
+      ignore_attr = TRUE, tolerance = 1e-5
+    )
+  }
+  smooth <- mgcv::gam(y ~ s(x), data = data)
+  at <- predict(smooth, data.frame(x = 2), type = "lpmatrix")
+  own <- predict(smooth, data.frame(x = 2), se.fit = TRUE)$se.fit
+  expect_equal(sd(replicates(mgcv::gam, y ~ s(x)) %*% t(at)) / c(own), 1, tolerance = 0.5,
+    ignore_attr = TRUE
+  )
+})
