@@ -59,9 +59,9 @@ augment_transfer <- function(data, mechanism, size = NULL, lambda = NULL, smooth
   settings <- list(
     replicate = check_flag(replicate %||% has_copy_marks(data), "replicate"),
     smooth = check_ability(smooth, mechanism$method == "likelihood", 'method = "likelihood"'),
-    filter = check_ability(filter, !is.null(mechanism$support), "filter = TRUE"),
+    filter = check_ability(filter, has_filter(mechanism), "filter = TRUE"),
     size = if (!is.null(size)) check_number(size, min = 0, whole = TRUE),
-    threads = check_threads(threads), checkpoint = find_checkpoint(mechanism, epoch)
+    threads = check_threads(threads), checkpoint = find_checkpoint(mechanism, epoch), at = at
   )
   if (!is.null(lambda)) lambda <- check_number(lambda, 0, 1)
   na_action <- if (missing(na_action)) "fail" else rlang::arg_match(na_action)
@@ -71,14 +71,10 @@ augment_transfer <- function(data, mechanism, size = NULL, lambda = NULL, smooth
   table <- read_target(data, mechanism, weights, na_action, timed, call)
   note_unused(setdiff(names(data), c(index, weights)), mechanism)
   mechanism <- heed_target(mechanism, table$values, "data", call)
-  made <- if (timed || needs_chains(mechanism, table$values, settings)) {
-    draw_from_chains(mechanism, table, at, settings, call)
-  } else {
-    draw_from_flow(mechanism, table, settings, call)
-  }
-  if (is.null(made$chained)) table <- made$real
-  verdict <- weigh_transfer(table, made, mechanism, settings$smooth, lambda)
-  join_transfer(made, verdict, nrow(table$values), mechanism, names(data), call)
+  kind <- if (timed) "regressions" else choose_drawing_part(mechanism, table$values, settings)
+  made <- part_kind(kind)$draw(open_part(mechanism, kind), table, settings, call)
+  verdict <- weigh_transfer(made, mechanism, settings$smooth, lambda)
+  join_transfer(made, verdict, mechanism, names(data), call)
 }
 
 # A mechanism from a pdata.frame has both a flow and time, and uses the time if it can.
@@ -86,16 +82,18 @@ uses_time <- function(mechanism, available, smooth, at, call) {
   if (!is.null(at) && is.null(mechanism$time)) {
     cli::cli_abort("{.arg at} needs a mechanism learned with {.arg time}.", call = call)
   }
-  if (!smooth) check_has_flow(mechanism, call)
+  if (!smooth) check_has_part(mechanism, "flow", call)
   if (!smooth && !is.null(at)) cli::cli_abort("{.arg at} needs {.code smooth = TRUE}.", call = call)
   !is.null(mechanism$time) && smooth &&
-    (!has_flow(mechanism) || !is.null(at) || mechanism$time %in% available)
+    (!has_part(mechanism, "flow") || !is.null(at) || mechanism$time %in% available)
 }
 
 # A flow recombines whole rows, so the regressions beside it serve a target that lacks some.
-needs_chains <- function(mechanism, values, settings) {
-  is_able <- length(mechanism$chains) && is.null(mechanism$time) && settings$smooth
-  !has_flow(mechanism) || is_able && !settings$filter && (anyNA(values) || !nrow(values))
+choose_drawing_part <- function(mechanism, values, settings) {
+  is_able <- length(mechanism$parts$regressions$chains) && is.null(mechanism$time) &&
+    settings$smooth && !settings$filter
+  is_wanted <- is_able && (anyNA(values) || !nrow(values))
+  if (is_wanted || !has_part(mechanism, "flow")) "regressions" else "flow"
 }
 
 note_unused <- function(names, mechanism) {
@@ -105,8 +103,9 @@ note_unused <- function(names, mechanism) {
   }
 }
 
-# The rows of `n` people and then the synthetic ones, with the columns in the order of `names`.
-join_transfer <- function(made, verdict, n, mechanism, names, call) {
+# The real rows and then the synthetic ones, with the columns in the order of `names`.
+join_transfer <- function(made, verdict, mechanism, names, call) {
+  n <- nrow(made$people$values)
   table <- made$real
   blueprint <- table$blueprint
   position <- match(names(blueprint), mechanism$columns)
@@ -114,8 +113,7 @@ join_transfer <- function(made, verdict, n, mechanism, names, call) {
     # The domain's label has one level.
     if (is.na(j)) integer(length(made$columns[[1L]])) else made$columns[[j]]
   })
-  model <- if (is.null(made$chained)) "shared mechanism" else "varying regression"
-  models <- ifelse(is.na(position) | position %in% fixed_columns(mechanism), "the domain", model)
+  models <- ifelse(is.na(position) | position %in% mechanism$fixed, "the domain", made$model)
   models[position %in% (rule_columns(mechanism$rules$derived) + 1L)] <- "derived"
   if (!is.null(made$periods)) {
     time <- join_periods(table$periods, made$periods, mechanism$periods, mechanism$time, call)
@@ -130,9 +128,8 @@ join_transfer <- function(made, verdict, n, mechanism, names, call) {
     rows$.weight <- rep(1 / nrow(rows), nrow(rows))
     return(rows)
   }
-  how <- if (is.null(made$chained)) paste(mechanism$flow, "flow") else "varying regressions"
   new_augmented(blueprint, columns, table$weights, made$weights, verdict$lambda, list(
-    method = sprintf("mechanism transfer (%s, %s)", mechanism$method, how), models = models,
+    method = sprintf("mechanism transfer (%s, %s)", mechanism$method, made$how), models = models,
     notes = c(made$notes, verdict$notes), pull = verdict$pull, n_people = n,
     rules = made$rules
   ))

@@ -1,11 +1,11 @@
 # How a target's real rows stand to its synthetic ones. Matrices here are on the model's scale.
 
 # The synthetic rows' share of the weight as `lambda`, the `pull` toward the sources, and `notes`.
-weigh_transfer <- function(table, made, mechanism, smooth, lambda) {
-  n <- nrow(table$values)
+weigh_transfer <- function(made, mechanism, smooth, lambda) {
+  n <- nrow(made$people$values)
   first <- nrow(made$real$values)
   size <- length(made$columns[[1L]]) - first
-  table <- whole_rows(table)
+  table <- whole_rows(made$people)
   if (!smooth || nrow(table$values) < 3L || size < 10L * ncol(table$values)) {
     return(list(lambda = lambda %||% if (smooth) 750 / (750 + n) else 0.5))
   }
@@ -14,8 +14,8 @@ weigh_transfer <- function(table, made, mechanism, smooth, lambda) {
   real <- to_model_scale(table$values, mechanism$traits)
   synthetic <- to_model_scale(do.call(cbind, lapply(made$columns, `[`, some)), mechanism$traits)
   numbers <- vapply(mechanism$blueprint, is_number, NA)
-  share <- if (is.null(made$periods)) 1 else independent_share(mechanism)
-  fit <- if (is.null(lambda)) chance_of_fit(real, table$weights, synthetic, numbers, share) else 1
+  fit <- 1
+  if (is.null(lambda)) fit <- chance_of_fit(real, table$weights, synthetic, numbers, made$worth)
   # The least share still gives a column that is constant in the target its slope.
   lambda <- lambda %||% max(fit * 750 / (750 + n), 1e-3)
   pull <- lambda * measure_pull(real, table$weights, synthetic, mechanism$within)
@@ -35,7 +35,7 @@ curve_odds <- 0.02
 # term's coefficient among the real rows is set against that among the synthetic ones, by a Bayes
 # factor with Zellner's unit-information prior. Rows that persist over time count as a `share` of
 # as many independent ones.
-chance_of_fit <- function(real, weights, synthetic, is_number, share = 1) {
+chance_of_fit <- function(real, weights, synthetic, is_number, share) {
   moving <- is_moving(real) & is_moving(synthetic)
   rows <- kish_size(weights)
   freedom <- rows - sum(moving) - 1

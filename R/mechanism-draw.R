@@ -1,15 +1,15 @@
 # Synthetic rows from a mechanism's chains of regressions.
 
-# Like draw_from_flow(), with the synthetic rows' `periods` too.
-draw_from_chains <- function(mechanism, table, at, settings, call) {
-  unknown <- Filter(function(j) all(is.na(table$values[, j])), fixed_columns(mechanism))
+draw_from_chains <- function(mechanism, table, settings, call) {
+  mechanism$coded <- column_codings(mechanism)
+  unknown <- Filter(function(j) all(is.na(table$values[, j])), mechanism$fixed)
   if (length(unknown)) {
     cli::cli_abort(
       "{.arg data} must give the domain's {.var {mechanism$columns[unknown]}} in at least one row.",
       call = call
     )
   }
-  at <- choose_periods(at, table, mechanism, call)
+  at <- choose_periods(settings$at, table, mechanism, call)
   wanted <- if (is.null(at)) 0 else period_times(at, mechanism$periods, "at", call)
   chains <- mechanism$chains
   # By default every chain gives every period the same number of rows.
@@ -34,7 +34,9 @@ draw_from_chains <- function(mechanism, table, at, settings, call) {
   turns <- columns[[length(columns)]] + 1
   list(
     columns = stack_columns(list(matrix_columns(unname(real$values)), columns[-length(columns)])),
-    real = real, chained = TRUE, rules = describe_mechanism_rules(mechanism),
+    people = table, real = real, worth = if (is.null(at)) 1 else independent_share(mechanism),
+    how = "varying regressions", model = "varying regression",
+    rules = describe_mechanism_rules(mechanism),
     periods = if (!is.null(at)) slice_column(at, match(times, wanted)[turns]),
     notes = c(
       if (!is.null(at)) sprintf("The synthetic rows stand for %d periods.", length(unique(wanted))),

@@ -38,27 +38,21 @@ member_flow <- function(mechanism, member, checkpoint, with_prior = FALSE) {
   )
 }
 
-has_flow <- function(mechanism) {
-  length(mechanism$members) > 0L
-}
-
-check_has_flow <- function(mechanism, call) {
-  if (!has_flow(mechanism)) {
-    cli::cli_abort(call = call, c(
-      "This mechanism holds regressions, and no flow with components.",
-      i = "A flow needs complete, continuous columns, and neither {.arg time} nor {.arg graph}."
-    ))
-  }
-}
-
 choose_flow <- function(mechanism, member, epoch, call = caller_env()) {
-  check_has_flow(mechanism, call)
+  mechanism <- open_part(mechanism, "flow", call)
   member <- check_count(member, max = length(mechanism$members), call = call)
   member_flow(mechanism, mechanism$members[[member]], find_checkpoint(mechanism, epoch, call))
 }
 
-flow_is_nonlinear <- function(mechanism) {
-  is.null(mechanism$time) && mechanism$layers > 0L
+# A flow knows nothing of time. So a mechanism with both, as from a pdata.frame, keeps its flow for
+# rows that have no period.
+flow_draws <- function(mechanism) {
+  has_part(mechanism, "flow") && is.null(mechanism$time)
+}
+
+# A linear flow would predict no better than the regressions do.
+flow_predicts <- function(mechanism) {
+  flow_draws(mechanism) && mechanism$layers > 0L
 }
 
 # The mean of column `j` under the flow's density, with normal components as the target leads each
@@ -66,6 +60,7 @@ flow_is_nonlinear <- function(mechanism) {
 # `means`.
 predict_by_flow <- function(mechanism, table, values, j, part, means) {
   code <- mechanism$coding[[j]]
+  mechanism <- open_part(mechanism, "flow")
   table$values <- to_model_scale(table$values, mechanism$traits)
   target <- merged_panel(table)
   flows <- lapply(mechanism$members, function(member) {

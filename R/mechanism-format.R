@@ -14,7 +14,7 @@ validate_mechanism <- function(mechanism, call = caller_env()) {
   open_saved(mechanism, "mechanism", mechanism_format, "learn_mechanism", call, function(fields) {
     if (fields$format == 1L) fields <- add_blueprint(fields)
     if (fields$format == 2L) fields <- add_rules_and_momentum(fields)
-    if (fields$format == 3L) fields <- add_period_style(fields)
+    if (fields$format == 3L) fields <- add_parts(fields)
     if (mechanism_is_whole(fields)) fields
   })
 }
@@ -51,10 +51,18 @@ add_rules_and_momentum <- function(fields) {
   replace(fields, "format", 3L)
 }
 
-# Format 3 read periods in fewer styles. It kept no rows, graph or movements, which are optional.
-add_period_style <- function(fields) {
+# Format 3 had its parts' fields among the others, and read periods in fewer styles. It kept no
+# rows, graph or movements, which are optional.
+add_parts <- function(fields) {
   if (length(fields$periods)) fields$periods$style <- saved_period_style(fields$periods$values)
-  replace(fields, "format", 4L)
+  fields$fixed <- which(vapply(fields[["coding"]], `[[`, NA, "fixed"))
+  owned <- list(
+    regressions = c("coding", "outcomes", "chains"),
+    flow = c("centre", "scale", "spread", "members", "support")
+  )
+  parts <- lapply(owned, function(names) Filter(length, fields[names]))
+  fields[unlist(owned)] <- NULL
+  replace(fields, c("format", "parts"), list(4L, Filter(length, parts)))
 }
 
 # The C routines check the lengths and values of what they are given.
@@ -69,9 +77,8 @@ mechanism_is_whole <- function(x) {
     vapply(x[c("layers", "hidden", "diverged")], rlang::is_integer, NA, n = 1L),
     is.integer(x$checkpoints), is.data.frame(x$history),
     identical(names(x$rules), names(no_rules(0L))), length(x$rules$skips) == d,
-    if (has_flow(x)) flow_is_whole(x) else length(x$chains) > 0L && is.null(x$centre),
-    is.null(x$outcomes) && is.null(x$coding) && is.null(x$chains) || regressions_are_whole(x),
-    is.null(x$sources) || sources_are_whole(x$sources, d, x$domain_sizes, !is.null(x$time))
+    is.integer(x$fixed), x$fixed %in% seq_len(d), length(names(x$parts)) > 0L,
+    has_part(x, "flow") || length(x$parts$regressions$chains) > 0L, ask_parts(x, "is_whole")
   )
 }
 
@@ -91,10 +98,10 @@ flow_is_whole <- function(x) {
     blueprint_types(x$blueprint) %in% c("numeric", "count"),
     vapply(x$blueprint, function(column) rlang::is_bool(column$whole), NA),
     vapply(scales, rlang::is_double, NA, n = length(x$columns), finite = TRUE),
-    x$scale > 0, x$spread > 0,
+    x$scale > 0, x$spread > 0, length(x$members) > 0L,
     vapply(x$members, function(member) {
       is.double(member$parameters) &&
-        length(member$priors) == (x$method == "likelihood") * max(1L, length(x$checkpoints))
+        length(member$priors) == (x$method == "likelihood") * checkpoint_count(x)
     }, NA)
   )
 }
@@ -111,6 +118,8 @@ regressions_are_whole <- function(x) {
       terms <- others + sum(widths[node$pillow]) + !is.null(node$curve)
       length(node$fits) == widths[[node$column]] * (node$column %in% modelled) &&
         all(lengths(lapply(node$fits, `[[`, "shared")) == terms)
-    }, NA)
+    }, NA),
+    !keeps_sources(x) ||
+      sources_are_whole(x$sources, length(x$columns), x$domain_sizes, !is.null(x$time))
   )
 }

@@ -135,35 +135,34 @@ index_time <- function(data, domain, columns) {
 # With more columns a flow gets no regressions beside it, since they would take longer than it does.
 most_regressed <- 30L
 
-# The fields of a mechanism: a flow if the sources allow one, and regressions.
+# The fields of a mechanism, whose parts are a flow if the sources allow one, and regressions.
 learn_parts <- function(sources, settings, chosen, by_request, call) {
   table <- sources$table
   mechanism <- c(settings[c("method", "flow", "hidden", "checkpoints")], sources$description)
   likelihood <- settings$method == "likelihood"
   d <- length(mechanism$columns)
   mechanism$traits <- if (likelihood) learn_traits(table, table$domains) else plain_traits(d)
-  mechanism$coding <- learn_coding(table, table$domains, mechanism$traits)
-  fixed <- fixed_columns(mechanism)
-  if (length(fixed) == d) {
+  scaled <- replace(table, "values", list(to_model_scale(table$values, mechanism$traits)))
+  mechanism$fixed <- find_fixed(scaled$values, table$domains)
+  if (length(mechanism$fixed) == d) {
     refuse_columns(mechanism$columns, "are constant within every domain", call)
   }
-  plan <- plan_sources(table, sources$graph, fixed, call)
+  plan <- plan_sources(table, sources$graph, mechanism$fixed, call)
   mechanism$rules <- plan$rules
   obstacle <- if (length(by_request)) {
     sprintf("a flow cannot use `%s`", by_request[[1L]])
   } else {
-    flow_obstacle(table, fixed, plan$derived)
+    flow_obstacle(table, mechanism$fixed, plan$derived)
   }
   check_flow_choices(obstacle, chosen, call)
-  scaled <- replace(table, "values", list(to_model_scale(table$values, mechanism$traits)))
-  standard <- if (is.null(obstacle)) standardise_sources(scaled, call)
-  mechanism <- c(mechanism, learn_flow(standard, settings, call))
+  mechanism <- c(mechanism, if (length(obstacle)) untrained else learn_flow(scaled, settings, call))
   mechanism$within <- table_within(scaled)
   warn_wild_sources(table, scaled$values, mechanism)
-  if (!likelihood || has_flow(mechanism) && is.null(mechanism$time) && d > most_regressed) {
-    return(mechanism[names(mechanism) != "coding"])
+  if (likelihood && (!flow_draws(mechanism) || d <= most_regressed)) {
+    regressions <- learn_regressions(mechanism, table, sources$graph, plan, call)
+    mechanism$parts <- c(list(regressions = regressions), mechanism$parts)
   }
-  c(mechanism, learn_nodes(mechanism, table, sources$graph, plan, call))
+  mechanism
 }
 
 check_flow_choices <- function(obstacle, chosen, call) {
@@ -175,17 +174,18 @@ check_flow_choices <- function(obstacle, chosen, call) {
   }
 }
 
-learn_flow <- function(sources, settings, call) {
-  if (is.null(sources)) {
-    return(list(layers = 0L, members = list(), history = data.frame(), diverged = 0L))
-  }
+# Returns the record of training that users may read, and the flow as the only one of the `parts`.
+learn_flow <- function(table, settings, call) {
+  sources <- standardise_sources(table, call)
   check_network_size(settings, sources$panel, call)
   note_few_domains(sources$panel)
-  c(
-    sources$description, train_ensemble(sources, settings, call),
-    list(support = if (settings$filter) fit_support(sources$panel$values))
-  )
+  trained <- train_ensemble(sources, settings, call)
+  flow <- c(sources$description, trained["members"])
+  if (settings$filter) flow$support <- fit_support(sources$panel$values)
+  c(trained[c("layers", "history", "diverged")], list(parts = list(flow = flow)))
 }
+
+untrained <- list(layers = 0L, history = data.frame(), diverged = 0L, parts = list())
 
 training_defaults <- list(
   likelihood = list(

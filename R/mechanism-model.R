@@ -8,7 +8,7 @@ chain_model <- function(chain, periods, target, mechanism, turns = NULL) {
   d <- length(mechanism$columns)
   family <- function(name) list(family = core$family[[name]])
   given <- function(x) c(family("categorical"), list(values = if (length(x)) x + 0 else 0))
-  fixed <- fixed_columns(mechanism)
+  fixed <- mechanism$fixed
   nodes <- vector("list", d)
   nodes[fixed] <- lapply(fixed, function(j) given(unique(stats::na.omit(target$values[, j]))))
   for (node in chain) {

@@ -3,13 +3,14 @@
 
 # `mechanism` holds what is known so far. The table's rows have `domains`, and perhaps `times`.
 # `plan` is from plan_sources().
-learn_nodes <- function(mechanism, table, graph, plan, call) {
+learn_regressions <- function(mechanism, table, graph, plan, call) {
   sorted <- order(table$domains, table$times %||% table$domains)
   values <- fill_skipped(table$values[sorted, , drop = FALSE], mechanism$rules$skips)
   mechanism$sources <- list(
     values = values, domains = table$domains[sorted], times = table$times[sorted],
     weights = table$weights[sorted]
   )
+  mechanism$coding <- learn_coding(table, mechanism$traits)
   mechanism$lags <- find_lags(mechanism$sources)
   mechanism$coded <- column_codings(mechanism)
   width <- sum(vapply(seq_len(ncol(values)), part_count, 0L, mechanism = mechanism))
@@ -39,17 +40,22 @@ learn_nodes <- function(mechanism, table, graph, plan, call) {
     graph_chain(mechanism, plan)
   }
   chains <- lapply(chains, function(chain) {
-    moving <- !chain$order %in% fixed_columns(mechanism)
+    moving <- !chain$order %in% mechanism$fixed
     unname(Map(function(j, pillow) {
       if (j %in% modelled) fit(j, pillow) else list(column = j)
     }, chain$order[moving], chain$pillows[moving]))
   })
-  c(mechanism[c("sources", "lags")], list(graph = graph, outcomes = outcomes, chains = chains))
+  learned <- mechanism[c("coding", "sources", "lags")]
+  c(learned, list(graph = graph, outcomes = outcomes, chains = chains))
+}
+
+# Regressions that were saved before format 4 have no rows.
+keeps_sources <- function(mechanism) {
+  !is.null(mechanism$sources)
 }
 
 check_has_sources <- function(mechanism, call) {
-  check_has_regressions(mechanism, call)
-  if (is.null(mechanism$sources)) {
+  if (!keeps_sources(mechanism)) {
     cli::cli_abort(call = call, c(
       "This mechanism was saved before mechanisms kept their rows.",
       i = "Make it again with {.fn learn_mechanism}."
@@ -60,7 +66,7 @@ check_has_sources <- function(mechanism, call) {
 # The columns that have a regression.
 modelled_columns <- function(mechanism) {
   derived <- rule_columns(mechanism$rules$derived) + 1L
-  setdiff(seq_along(mechanism$columns), c(fixed_columns(mechanism), derived))
+  setdiff(seq_along(mechanism$columns), c(mechanism$fixed, derived))
 }
 
 # A column that is derived from the outcome, or skipped by it, would give the outcome away.
@@ -73,7 +79,7 @@ outcome_pillow <- function(j, mechanism, graph, needs) {
 
 # A column that is fixed within domains is never drawn, so those that it depends on depend on it.
 graph_chain <- function(mechanism, plan) {
-  for (j in fixed_columns(mechanism) - 1L) {
+  for (j in mechanism$fixed - 1L) {
     for (member in plan$pillows[[match(j, plan$order)]]) plan <- add_arrow(plan, j, member)
   }
   list(list(order = plan$order + 1L, pillows = lapply(plan$pillows, `+`, 1L)))
@@ -93,11 +99,10 @@ free_chains <- function(mechanism, outcomes, needs) {
     after_needs(c(first, order, last), needs)
   }))
   # A flow draws its own rows, and needs a chain only for missing cells.
-  if (has_flow(mechanism) && is.null(mechanism$time)) orders <- orders[1L]
-  fixed <- fixed_columns(mechanism)
+  if (flow_draws(mechanism)) orders <- orders[1L]
   lapply(orders, function(order) {
     list(order = order, pillows = lapply(seq_along(order), function(i) {
-      c(order[seq_len(i - 1L)], fixed)
+      c(order[seq_len(i - 1L)], mechanism$fixed)
     }))
   })
 }

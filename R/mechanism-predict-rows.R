@@ -9,7 +9,7 @@ read_forecast_rows <- function(newdata, node, mechanism, call) {
   check_input_size(nrow(newdata), length(mechanism$columns), call)
   used <- union(mechanism$columns[node$pillow], column_skip(mechanism, node$column)$gates)
   # The others matter only where they stand in for those, unless they give the outcome away.
-  if (!all(used %in% names(newdata)) || anyNA(newdata[used]) || flow_is_nonlinear(mechanism)) {
+  if (!all(used %in% names(newdata)) || anyNA(newdata[used]) || flow_predicts(mechanism)) {
     reveals <- vapply(column_needs(mechanism), is.element, NA, el = node$column)
     used <- intersect(names(newdata), mechanism$columns[-c(node$column, which(reveals))])
   }
@@ -95,11 +95,11 @@ add_learned_rows <- function(table, domains, mechanism) {
 narrow_node <- function(node, new, known, mechanism, call) {
   is_known <- colSums(!is.na(known$values)) > 0L
   is_given <- seq_along(is_known) %in% new$given
-  is_held <- ifelse(seq_along(is_known) %in% fixed_columns(mechanism),
+  is_held <- ifelse(seq_along(is_known) %in% mechanism$fixed,
     is_given | is_known, is_given & (is_known | !is_known[[node$column]])
   )
   is_held[[node$column]] <- FALSE
-  if (all(is_held[node$pillow]) || is.null(mechanism$sources) || !nrow(new$values)) {
+  if (all(is_held[node$pillow]) || !keeps_sources(mechanism) || !nrow(new$values)) {
     return(node)
   }
   pillow <- informative_members(which(is_held), node$column, mechanism)

@@ -59,7 +59,7 @@ predict.mechanism <- function(object, newdata, outcome, target = NULL,
   rlang::check_required(newdata)
   rlang::check_required(outcome)
   call <- environment()
-  mechanism <- validate_mechanism(object)
+  mechanism <- open_part(validate_mechanism(object), "regressions")
   type <- rlang::arg_match0(type, c("response", "prob", "class"))
   interval <- rlang::arg_match0(interval, c("none", "prediction", "confidence"))
   node <- outcome_node(mechanism, outcome, call)
@@ -73,6 +73,7 @@ predict.mechanism <- function(object, newdata, outcome, target = NULL,
   new <- read_forecast_rows(newdata, node, mechanism, call)
   known <- read_known_rows(target, new, mechanism, weights, call)
   mechanism <- heed_target(mechanism, known$values, "target", call, new$values)
+  mechanism$coded <- column_codings(mechanism)
   node <- narrow_node(node, new, known, mechanism, call)
   domains <- lapply(seq_len(known$count), function(k) {
     rows <- known$new[[k]]
@@ -103,11 +104,11 @@ predict_domain <- function(node, new, table, mechanism, request) {
     list(mean = sums[, 1L], loadings = sums[, -1L, drop = FALSE], noise = fit$noises[periods])
   })
   fit <- expect_outcome(parts, node$column, mechanism)
-  if (flow_is_nonlinear(mechanism) && nrow(table$values) && !anyNA(table$values)) {
+  if (flow_predicts(mechanism) && nrow(table$values) && !anyNA(table$values)) {
     fit[, 1L] <- predict_by_flow(mechanism, table, values, node$column, parts[[1L]], fit[, 1L])
   }
   spreads <- numeric(nrow(fit))
-  fixed <- intersect(fixed_columns(mechanism), node$pillow)
+  fixed <- intersect(mechanism$fixed, node$pillow)
   gaps <- which(is.na(fit[, 1L]) & !is.na(rowSums(values[, fixed, drop = FALSE])))
   if (length(gaps) && length(mechanism$chains)) {
     rows <- cbind(values[gaps, , drop = FALSE], periods[gaps] - 1)
@@ -174,7 +175,6 @@ predict_by_chains <- function(rows, j, target, times, table, mechanism) {
 
 outcome_node <- function(mechanism, outcome, call) {
   j <- find_mechanism_columns(check_string(outcome, call = call), mechanism, call)
-  check_has_regressions(mechanism, call)
   rule <- column_rule(mechanism, j)
   if (!is.null(rule)) {
     cli::cli_abort("{describe_derived(rule, mechanism$columns)}, so it has no regression.",
@@ -185,15 +185,6 @@ outcome_node <- function(mechanism, outcome, call) {
     "{.var {outcome}} is constant within every domain, so it has no regression.",
     call = call
   )
-}
-
-check_has_regressions <- function(mechanism, call) {
-  if (is.null(mechanism$outcomes)) {
-    cli::cli_abort(call = call, c(
-      "This mechanism holds a flow, and no regressions.",
-      i = "Learn it again by likelihood, with at most {most_regressed} columns or with {.arg time}."
-    ))
-  }
 }
 
 # For a number, `probabilities` has the means.

@@ -9,8 +9,6 @@ recombine <- function(mechanism, target, size, smooth, checkpoint, threads, draw
   .Call(C_recombine, flows, target, real, size, bounds, draws_prior, threads)
 }
 
-# Returns the table of `real` rows; the encoded `columns`, which start with those; and the synthetic
-# rows' `weights` and `notes`.
 draw_from_flow <- function(mechanism, table, settings, call) {
   smooth <- settings$smooth
   real <- whole_rows(table)
@@ -29,7 +27,10 @@ draw_from_flow <- function(mechanism, table, settings, call) {
   if (is.null(made)) {
     cli::cli_abort("{.arg data} lies too far from the sources for this mechanism.", call = call)
   }
-  made$real <- real
+  made <- c(made, list(
+    people = real, real = real, worth = 1, how = paste(mechanism$flow, "flow"),
+    model = "shared mechanism"
+  ))
   if (settings$filter) made <- keep_synthetic(made, in_support(mechanism, made$columns))
   kept <- if (settings$filter) length(made$columns[[1L]]) - nrow(scaled)
   made$notes <- flow_notes(dim(target$values), size, smooth, kept)
@@ -59,7 +60,8 @@ finish_flow_rows <- function(made, scaled, mechanism, smooth) {
   blueprint <- made$real$blueprint[mechanism$columns]
   if (!smooth) {
     # The published rows are exactly the combinations, whatever bounds and rules those break.
-    mechanism$traits[c("lowest", "highest")] <- plain_traits(length(blueprint))[3:4]
+    bounds <- c("lowest", "highest")
+    mechanism$traits[bounds] <- plain_traits(length(blueprint))[bounds]
     mechanism$rules$constraints <- list()
   } else if (!is.null(mechanism$within)) {
     made$columns <- vary_constants(made$columns, scaled, mechanism, blueprint)

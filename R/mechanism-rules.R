@@ -118,7 +118,6 @@ rule_misfit <- function(values, exact, column) {
 # lifted, since it has no regression. `new` has any rows that are only to be predicted.
 heed_target <- function(mechanism, values, arg, call, new = NULL) {
   mechanism$traits <- raise_floors(lift_bounds(mechanism$traits, values), rbind(values, new))
-  if (!is.null(mechanism[["coding"]])) mechanism$coded <- column_codings(mechanism)
   rules <- mechanism$rules
   if (!length(c(rules$derived, rules$constraints))) {
     return(mechanism)

@@ -11,11 +11,12 @@ estimate_slopes <- function(mechanism, outcome, call) {
       i = "Fixed effects bias such a regression. Leave out the lag, or use {.fn plm::pgmm}."
     ))
   }
-  if (is.null(mechanism$sources)) {
+  if (!keeps_sources(mechanism)) {
     return(saved_slopes(node$linear %||% node, mechanism))
   }
   mechanism$traits <- plain_traits(length(mechanism$columns))
   mechanism$coding <- recode_plainly(mechanism)
+  mechanism$coded <- column_codings(mechanism)
   node <- new_node(node$column, node$pillow, mechanism)
   regressions <- lay_out_regressions(node, mechanism, call)
   lapply(seq_along(regressions), function(part) {
@@ -44,13 +45,12 @@ recode_plainly <- function(mechanism) {
   table <- list(values = mechanism$sources$values, blueprint = mechanism$blueprint)
   Map(
     function(code, plain) replace(code, c("centre", "scale"), plain[c("centre", "scale")]),
-    mechanism$coding, learn_coding(table, mechanism$sources$domains, mechanism$traits)
+    mechanism$coding, learn_coding(table, mechanism$traits)
   )
 }
 
 is_fixed_term <- function(node, mechanism) {
-  codes <- mechanism$coding[node$pillow]
-  rep(vapply(codes, `[[`, NA, "fixed"), lengths(lapply(codes, `[[`, "scale")))
+  rep(node$pillow %in% mechanism$fixed, vapply(node$pillow, part_count, 0L, mechanism = mechanism))
 }
 
 slope_units <- function(node, mechanism) {

@@ -52,8 +52,7 @@ tidy.mechanism <- function(x, outcome = NULL, effects = c("shared", "domains"),
                            conf.level = 0.95, target = NULL, # nolint: object_name_linter.
                            conf.int = NULL, ...) { # nolint: object_name_linter.
   call <- environment()
-  mechanism <- validate_mechanism(x)
-  check_has_regressions(mechanism, call)
+  mechanism <- open_part(validate_mechanism(x), "regressions")
   by_domain <- rlang::arg_match(effects) == "domains" || !is.null(target)
   level <- check_number(conf.level, 0, 1)
   if (!is.null(outcome) && !length(outcome)) {
@@ -103,7 +102,7 @@ confint.mechanism <- function(object, parm, level = 0.95, outcome = NULL, ...) {
 #' @export
 glance.mechanism <- function(x, outcome = NULL, ...) {
   call <- environment()
-  mechanism <- validate_mechanism(x)
+  mechanism <- open_part(validate_mechanism(x), "regressions")
   check_has_sources(mechanism, call)
   sources <- mechanism$sources
   used <- rep(TRUE, length(sources$domains))
@@ -120,8 +119,7 @@ glance.mechanism <- function(x, outcome = NULL, ...) {
 
 # The slopes of the one regression that `outcome` has.
 outcome_slopes <- function(object, outcome, call) {
-  mechanism <- validate_mechanism(object, call)
-  check_has_regressions(mechanism, call)
+  mechanism <- open_part(validate_mechanism(object, call), "regressions", call)
   outcome <- outcome %||% explained_columns(mechanism)
   if (length(outcome) != 1L) {
     cli::cli_abort("{.arg outcome} must name one column, such as {.val {mechanism$columns[[1L]]}}.",

@@ -12,6 +12,10 @@ fit_support <- function(values) {
   list(vectors = c(fit$SV), weights = c(fit$coefs), offset = fit$rho, gamma = gamma)
 }
 
+has_filter <- function(mechanism) {
+  "support" %in% names(mechanism$parts$flow)
+}
+
 # Which rows of a list of columns the machine accepts.
 in_support <- function(mechanism, columns) {
   support <- mechanism$support

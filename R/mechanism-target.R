@@ -96,7 +96,7 @@ read_domain_rows <- function(data, mechanism, weights, na_action, timed, call, a
 
 # A column that is fixed within a domain has the same value in all the rows that are `known`.
 fill_fixed <- function(values, known, mechanism) {
-  for (j in fixed_columns(mechanism)) {
+  for (j in mechanism$fixed) {
     values[is.na(values[, j]), j] <- known[!is.na(known[, j]), j][1L]
   }
   values
@@ -112,7 +112,7 @@ fill_target_skips <- function(table, mechanism, arg, call) {
 }
 
 check_fixed_columns <- function(values, mechanism, arg, call) {
-  for (j in fixed_columns(mechanism)) {
+  for (j in mechanism$fixed) {
     if (length(unique(stats::na.omit(values[, j]))) > 1L) {
       cli::cli_abort(call = call, c(
         "{.var {mechanism$columns[[j]]}} varies in {.arg {arg}}, but within no source domain.",

@@ -1,13 +1,12 @@
 # The terms of the regressions that vary between domains.
 #
-# A mechanism's `coding` has an entry for each column: its `family` as a response; whether it is
-# `fixed` within every domain; the `centre` and `scale` of each of its terms; and its mean
-# `coarseness`.
+# The regressions' `coding` has an entry for each column: its `family` as a response; the `centre`
+# and `scale` of each of its terms; and its mean `coarseness`.
 
 # Further terms have only a shared coefficient, since the cost grows as the cube of this.
 most_varying <- 32L
 
-learn_coding <- function(table, domains, traits) {
+learn_coding <- function(table, traits) {
   values <- to_model_scale(table$values, traits)
   lapply(seq_along(table$blueprint), function(j) {
     column <- table$blueprint[[j]]
@@ -16,14 +15,18 @@ learn_coding <- function(table, domains, traits) {
     list(
       family = choose_family(table$values[seen, j], column),
       coarseness = mean(log_coarseness(table$values[seen, j], column, traits, j)),
-      fixed = is_fixed_within(values[seen, j], domains[seen]), centre = colMeans(terms),
+      centre = colMeans(terms),
       scale = if (is.null(column$levels)) stats::sd(terms) else rep(1, ncol(terms))
     )
   })
 }
 
-fixed_columns <- function(mechanism) {
-  which(vapply(mechanism$coding, `[[`, NA, "fixed"))
+# The columns that are constant within every domain. `values` are on the model's scale.
+find_fixed <- function(values, domains) {
+  which(vapply(seq_len(ncol(values)), function(j) {
+    seen <- !is.na(values[, j])
+    is_fixed_within(values[seen, j], domains[seen])
+  }, NA))
 }
 
 is_fixed_within <- function(x, domains) {
@@ -45,6 +48,7 @@ raw_terms <- function(x, column) {
 }
 
 # Each column's coding as src/core/domains/coding.h has it. `blueprint` says which values it takes.
+# It follows a target's bounds, so it is not saved: whoever wants terms first sets it as `coded`.
 column_codings <- function(mechanism, blueprint = mechanism$blueprint) {
   traits <- mechanism$traits
   lapply(seq_along(mechanism$coding), function(j) {
@@ -62,7 +66,7 @@ column_codings <- function(mechanism, blueprint = mechanism$blueprint) {
 # Categories have one for each level but the first: whether a row has that level, given that it has
 # no later one. The first `varying` terms vary between domains, and those at `numbers` are numbers.
 new_node <- function(column, pillow, mechanism, curve = NULL) {
-  fixed <- vapply(mechanism$coding[pillow], `[[`, NA, "fixed")
+  fixed <- pillow %in% mechanism$fixed
   discrete <- !vapply(mechanism$blueprint[pillow], is_number, NA)
   pillow <- pillow[order(fixed, discrete)]
   widths <- vapply(mechanism$coding[pillow], function(code) length(code$scale), 0L)
@@ -98,11 +102,9 @@ term_plan <- function(node) {
   )
 }
 
-# The intercept, the curve, the terms of the pillow, and an adapted node's products. Callers that
-# ask often keep the columns' codings in the mechanism, as `coded`.
+# The intercept, the curve, the terms of the pillow, and an adapted node's products.
 node_terms <- function(values, node, mechanism) {
-  codings <- mechanism$coded %||% column_codings(mechanism)
-  .Call(C_node_terms, c(term_plan(node), list(codings = codings)), values)
+  .Call(C_node_terms, c(term_plan(node), list(codings = mechanism$coded)), values)
 }
 
 # Two rows of positions: each with itself, and with each other while they are few.

@@ -40,15 +40,11 @@ print.mechanism <- function(x, ...) {
 describe_mechanism <- function(mechanism) {
   sizes <- mechanism$domain_sizes
   periods <- as.character(mechanism$periods$values)
-  list_columns <- function(label, j) if (length(j)) paste(label, toString(mechanism$columns[j]))
-  curved <- which(vapply(mechanism$outcomes, function(node) {
-    !is.null(node$curve) && (node$curve$weight %||% 1) > 0.5
-  }, NA))
   lines <- strwrap(exdent = 4L, c(
     sprintf("A mechanism learned by the %s method", mechanism$method),
     paste("Columns:", toString(mechanism$columns)),
-    list_columns("On a log scale:", logged_columns(mechanism$traits)),
-    list_columns("Constant within domains:", fixed_columns(mechanism)),
+    list_columns("On a log scale:", logged_columns(mechanism$traits), mechanism),
+    list_columns("Constant within domains:", mechanism$fixed, mechanism),
     sprintf(
       "Sources: %s rows in %s domains of %s, with %s rows each",
       format_count(sum(sizes)), format_count(length(sizes)), mechanism$domain,
@@ -60,13 +56,23 @@ describe_mechanism <- function(mechanism) {
         format_count(length(periods)), mechanism$time, periods[[1L]], periods[[length(periods)]]
       )
     },
-    if (!has_flow(mechanism) || length(periods)) {
-      "Rows come from regressions that vary between domains"
-    },
-    list_columns("Nonlinear in the others:", curved),
-    if (has_flow(mechanism)) describe_flow(mechanism), describe_skips(mechanism$blueprint)
+    ask_parts(mechanism, "describe"), describe_skips(mechanism$blueprint)
   ))
   c(lines, format_rules(describe_mechanism_rules(mechanism)))
+}
+
+list_columns <- function(label, j, mechanism) {
+  if (length(j)) paste(label, toString(mechanism$columns[j]))
+}
+
+describe_regressions <- function(mechanism) {
+  is_curved <- vapply(mechanism$outcomes, function(node) {
+    !is.null(node$curve) && (node$curve$weight %||% 1) > 0.5
+  }, NA)
+  c(
+    if (!flow_draws(mechanism)) "Rows come from regressions that vary between domains",
+    list_columns("Nonlinear in the others:", which(is_curved), mechanism)
+  )
 }
 
 describe_flow <- function(mechanism) {
@@ -87,7 +93,7 @@ describe_flow <- function(mechanism) {
       if (mechanism$diverged) sprintf(", after %d diverged", mechanism$diverged)
     ),
     if (length(epochs)) paste("Epochs kept:", toString(epochs, width = 120L)),
-    if (!is.null(mechanism$support)) "Filter: a one-class support vector machine"
+    if (has_filter(mechanism)) "Filter: a one-class support vector machine"
   )
 }
 
@@ -95,22 +101,28 @@ describe_flow <- function(mechanism) {
 #' @export
 summary.mechanism <- function(object, outcome = NULL, ...) {
   mechanism <- validate_mechanism(object)
-  result <- list(description = describe_mechanism(mechanism))
-  if (length(mechanism$outcomes)) {
-    result$slopes <- tidy(object, outcome)
-  }
-  if (has_flow(mechanism)) {
-    members <- data.frame(
-      member = seq_along(mechanism$members), epoch = vapply(mechanism$members, `[[`, 0, "epoch")
-    )
-    result$members <- merge(members, mechanism$history, all.x = TRUE)
-    result$loadings <- central_loadings(mechanism)
-  }
-  structure(result, class = "summary_mechanism")
+  parts <- ask_parts(mechanism, "summarise", object, outcome)
+  structure(class = "summary_mechanism", c(
+    list(description = describe_mechanism(mechanism)), parts
+  ))
+}
+
+summarise_regressions <- function(mechanism, object, outcome) {
+  list(slopes = tidy(object, outcome))
+}
+
+summarise_flow <- function(mechanism, ...) {
+  members <- data.frame(
+    member = seq_along(mechanism$members), epoch = vapply(mechanism$members, `[[`, 0, "epoch")
+  )
+  list(
+    members = merge(members, mechanism$history, all.x = TRUE),
+    loadings = central_loadings(mechanism)
+  )
 }
 
 central_loadings <- function(mechanism) {
-  flow <- choose_flow(mechanism, 1L, NULL)
+  flow <- member_flow(mechanism, mechanism$members[[1L]], checkpoint_count(mechanism))
   d <- length(mechanism$columns)
   centre <- .Call(C_to_components, flow, rbind(mechanism$centre), FALSE, 1L)[rep(1L, d), ]
   rows <- function(step) do.call(rbind, .Call(C_from_components, flow, centre + diag(step, d), 1L))

@@ -7,12 +7,12 @@ autoplot.mechanism <- function(object, data = NULL, ...) { # nolint: object_name
   if (!is.null(data)) {
     return(plot_components(object, data))
   }
-  if (has_flow(validate_mechanism(object))) plot_training(object) else plot_slopes(object)
+  if (has_part(validate_mechanism(object), "flow")) plot_training(object) else plot_slopes(object)
 }
 
 # Each domain's slopes in the regression of the first column that has one.
 plot_slopes <- function(mechanism) {
-  outcome <- sloped_columns(validate_mechanism(mechanism))
+  outcome <- sloped_columns(open_part(validate_mechanism(mechanism), "regressions"))
   if (!length(outcome)) cli::cli_abort("This mechanism has no slopes to plot.", call = NULL)
   slopes <- tidy(mechanism, outcome[[1L]], effects = "domains")
   slopes <- slopes[slopes$outcome == slopes$outcome[1L], ]

@@ -49,7 +49,7 @@ estimate_effect.mechanism <- function(model, treatment, outcome, # nolint: objec
                                       adjust = NULL, level = 0.95, ...) {
   rlang::check_dots_empty()
   call <- environment()
-  mechanism <- validate_mechanism(model)
+  mechanism <- open_part(validate_mechanism(model), "regressions")
   level <- check_number(level, 0, 1)
   check_policy_columns(mechanism, treatment, outcome, call)
   adjust <- choose_adjustment(mechanism, treatment, outcome, adjust, call)

@@ -106,7 +106,7 @@ test_that("smoothed rows stay near a target that the network has never seen", {
   mechanism <- quick_mechanism(simulate_panel(rows = 80, mix = mix_with_curve), epochs = 200)
   far <- transform(target, a = 40 * a + 100, c = c - 300)
   rows <- augment_transfer(far, mechanism)
-  reach <- 5 * sqrt((4 * sapply(far[-1], var) + 3 * mechanism$spread^2) / 7)
+  reach <- 5 * sqrt((4 * sapply(far[-1], var) + 3 * mechanism$parts$flow$spread^2) / 7)
   expect_true(all(abs(t(as.data.frame(rows)[2:4]) - colMeans(far[-1])) <= reach))
 })
 
@@ -142,7 +142,7 @@ test_that("the filter keeps the rows that e1071 accepts", {
   mechanism <- quick_mechanism(sources, "contrastive", epochs = 2, ensemble = 1, filter = TRUE)
   wide <- panel[c(1, 50, 90, 130, 170, 210, 250, 290), -1] * 1.6
   all <- synthetic_part(augment_transfer(wide, mechanism, filter = FALSE))[1:3]
-  standard <- function(x) scale(x, mechanism$centre, mechanism$scale)
+  standard <- function(x) with(mechanism$parts$flow, base::scale(x, centre, scale))
   svm <- e1071::svm(standard(sources[-1]), type = "one-classification", nu = 0.1, scale = FALSE)
   accepted <- predict(svm, standard(all))
   expect_true(any(accepted) && !all(accepted))

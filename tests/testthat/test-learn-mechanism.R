@@ -96,8 +96,8 @@ test_that("members that diverge are reported and never used", {
     if (length(warnings)) break
   }
   expect_match(warnings, "diverged in \\d+ of 20 members")
-  expect_identical(length(mechanism$members) + mechanism$diverged, 20L)
-  errors <- sapply(seq_along(mechanism$members), function(member) {
+  expect_identical(length(mechanism$parts$flow$members) + mechanism$diverged, 20L)
+  errors <- sapply(seq_along(mechanism$parts$flow$members), function(member) {
     back <- from_components(mechanism, to_components(mechanism, data, member), member)
     max(abs(back - data[-1]))
   })
@@ -150,8 +150,8 @@ test_that("bad sources are refused with the cause", {
 test_that("trials on the sources tell a mechanism that predicts worse", {
   withr::local_seed(14)
   data <- simulate_panel(domains = 12, rows = 40)
-  right <- unclass(quick_mechanism(data, layers = 0))
-  wrong <- unclass(quick_mechanism(transform(data, b = -b), layers = 0))
+  right <- open_part(quick_mechanism(data, layers = 0), "flow")
+  wrong <- open_part(quick_mechanism(transform(data, b = -b), layers = 0), "flow")
   panel <- new_panel(as.matrix(data[-1]), rep(1, 480), rep(1:12, each = 40))
   expect_true(predicts_worse(wrong, right, panel))
   expect_false(predicts_worse(right, wrong, panel))

@@ -116,7 +116,7 @@ test_that("an interaction with a fact about the domain is weighed, however littl
 test_that("a curve that does not hold in other domains gets no weight", {
   withr::local_seed(5)
   data <- transform(blank_panel(6, 200)[-1], y = c(3, 0, 0, 0, 0, 0)[id] * x^2 + rnorm(1200))
-  expect_null(learn_mechanism(data, "id", graph = y ~ x)$outcomes[[2]]$curve)
+  expect_null(learn_mechanism(data, "id", graph = y ~ x)$parts$regressions$outcomes[[2]]$curve)
 })
 
 test_that("a lagged outcome does not compete with the lasting error", {
@@ -191,7 +191,7 @@ test_that("periods are read as people write them", {
 })
 
 test_that("the fit runs until it settles", {
-  rounds <- sapply(learned$outcomes, function(node) node$fits[[1]]$rounds)
+  rounds <- sapply(learned$parts$regressions$outcomes, function(node) node$fits[[1]]$rounds)
   expect_true(all(rounds > 2 & rounds < 40))
 })
 

@@ -48,7 +48,7 @@ test_that("a mechanism saved in format 2 keeps its slopes, and draws rows for an
   opened <- validate_mechanism(saved$mechanism)
   expect_identical(c(saved$mechanism$format, opened$format), c(2L, 4L))
   shared <- function(x) rapply(lapply(x$outcomes, function(node) node$fits[[1]]$shared), c)
-  expect_identical(shared(opened), shared(saved$mechanism))
+  expect_identical(shared(opened$parts$regressions), shared(saved$mechanism))
   known <- transform(saved$target[1:6, ], lgaspcar = replace(lgaspcar, 2, NA))
   at <- saved$target$year[7]
   rows <- augment_transfer(known, saved$mechanism, at = at, na_action = "available")
@@ -83,13 +83,17 @@ test_that("a saved mechanism gives the same rows in a new process", {
 
 test_that("a mechanism whose parts do not fit together is refused", {
   optional <- c("checkpoints", "support", "unused", "within", "chains", "sources", "lags", "graph")
-  for (field in setdiff(names(mechanism), optional)) {
+  paths <- c(as.list(names(mechanism)), unlist(recursive = FALSE, Map(
+    function(kind, part) lapply(names(part), function(field) c("parts", kind, field)),
+    names(mechanism$parts), mechanism$parts
+  )))
+  for (path in Filter(function(path) !any(path %in% optional), paths)) {
     for (value in list(NULL, list(list()))) {
-      edited <- replace(mechanism, field, list(value))
-      expect_error(augment_transfer(target, edited), "edited or is corrupt", info = field)
+      edited <- replace_leaf(mechanism, path, function(x) value)
+      expect_error(augment_transfer(target, edited), "edited or is corrupt", info = toString(path))
     }
   }
-  edited <- replace(mechanism, "scale", list(mechanism$scale[-1]))
+  edited <- replace_leaf(mechanism, c("parts", "flow", "scale"), function(x) x[-1])
   expect_error(to_components(edited, target), "edited or is corrupt")
   expect_error(from_components(edited, diag(3)), "edited or is corrupt")
   expect_error(check_mechanism(edited, target), "edited or is corrupt")
@@ -101,7 +105,7 @@ test_that("a mechanism whose parts do not fit together is refused", {
 test_that("the C routines check their arguments themselves", {
   rows <- new_panel(as.matrix(panel[-1]), rep(1, 180), rep(1:9, each = 20))
   few <- new_panel(rows$values[1:4, ], rep(1, 4), rep(1L, 4))
-  flow <- member_flow(mechanism, mechanism$members[[1]], 1L, with_prior = TRUE)
+  flow <- member_flow(open_part(mechanism, "flow"), mechanism$parts$flow$members[[1]], 1L, TRUE)
   settings <- training_settings("likelihood", "affine", list(
     epochs = 1, ensemble = 1, classifier_hidden = 1
   ))
@@ -134,7 +138,9 @@ test_that("the C routines check their arguments themselves", {
 test_that("a damaged chain of adapted regressions never crashes the causal model's routines", {
   withr::local_seed(5)
   data <- transform(blank_panel(6, 20), kind = sample(letters[1:3], 120, TRUE), square = x^2)
-  learned <- validate_mechanism(learn_panel(transform(data, y = sin(3 * x) + rnorm(120) / 9)))
+  learned <- learn_panel(transform(data, y = sin(3 * x) + rnorm(120) / 9))
+  learned <- open_part(learned, "regressions")
+  learned$coded <- column_codings(learned)
   table <- list(values = learned$sources$values[1:20, ], blueprint = learned$blueprint)
   known <- c(table, list(times = 0:19 + 0, weights = rep(1, 20)))
   model <- chain_model(adapt_chain(learned$chains[[1]], known, 1:2, learned), 2L, table, learned)
