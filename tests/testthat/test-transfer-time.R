@@ -172,7 +172,8 @@ test_that("a bootstrap's spread is about that of its estimate's error", {
       coef(lm(if (length(mechanism$time)) y ~ x + factor(year) else y ~ x, rows, weights = .weight))
     }
     squares <- sapply(1:40, function(site) {
-      boot <- boot_augmented(data[data$site == site, ], augment, function(x) slope(x)[2], times = 4)
+      rows <- data[data$site == site, ]
+      boot <- boot_augmented(rows, augment, function(x) slope(x)[2], times = 12)
       c((boot$estimate - attr(data, "slopes")[site])^2, var(boot$replicates))
     })
     expect_equal(sqrt(sum(squares[2, ]) / sum(squares[1, ])), 1, tolerance = 0.3)
