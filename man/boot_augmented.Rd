@@ -56,6 +56,10 @@ In each replicate of a calibrated fit, the omitted arrows are weighed afresh and
 that they may really have. So the intervals cover in the same sense as the model's own. For any
 other statistic they do not show the bias of a wrong graph.
 
+Where a model's terms take their basis from the rows, as \code{scale()}, \code{poly()}, splines and smooths
+do, each replicate's coefficients are restated in the real fit's basis. That is not done for
+\code{multinom()} or fixest, so make such columns beforehand for those.
+
 Each sample's row names say which real row each of its rows is a copy of, so that the functions
 that augment can tell copies from different people with the same answers. \code{augment} should keep
 the row names, as subsetting and \code{\link[=transform]{transform()}} do.

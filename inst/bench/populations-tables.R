@@ -1,6 +1,6 @@
 # Large real tables that stand for populations, each with a graph and its regressions. The graphs
 # are model-labelled: a language model drew them, and chose the formulas, from the variables'
-# descriptions and before any association was computed. In alphabetical order, the tables go in turn
+# descriptions and before any association was computed. The tables go in turn
 # to the "tuning" half, on which defaults may be chosen, and to the "report" half. Both have
 # borne on how coefficients are calibrated, so those are reported on eight more, which are
 # "held-out".
@@ -259,6 +259,19 @@ population_makers <- list(
       prepare = function(data) {
         cbind(data, white = data$race == "1. White", married = data$maritl == "2. Married")
       }
+    )
+  },
+  serum = function() {
+    population(
+      "flchain", "survival", c("age", "sex"),
+      list(
+        sample.yr ~ age, mgus ~ age, creatinine ~ age + sex, kappa ~ age + creatinine + mgus,
+        lambda ~ age + creatinine + mgus + kappa, death ~ age + sex + sample.yr + kappa + lambda
+      ),
+      list(
+        logit(death ~ age + sex + log(creatinine)), linear(log(kappa) ~ age + sex + sample.yr),
+        linear(log(lambda) ~ sex + log(creatinine))
+      )
     )
   }
 )

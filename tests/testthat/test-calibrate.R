@@ -96,6 +96,16 @@ test_that("an omitted arrow keeps more of its estimate the clearer it is, and ne
   expect_lt(30 - found[[7]], 0.2)
 })
 
+test_that("that bound holds on the scale of the formula, where the column itself is skewed", {
+  withr::local_seed(15)
+  data <- data.frame(t = rnorm(900))
+  left <- 1.5 * resid(lm(rnorm(900) ~ t, data))
+  data$y <- exp(3 * 1.5 / 30 * data$t + left)
+  fit <- fit_augmented(augment_graph(data, no_edges(c("t", "y")), size = 1), lm, log(y) ~ t)
+  plain <- coef(summary(lm(log(y) ~ t, data)))[2, ]
+  expect_lt((plain[[1]] - coef(fit)[[2]]) / plain[[2]], 0.85)
+})
+
 test_that("a graph whose other omissions are right is believed more", {
   withr::local_seed(9)
   kept <- function(others) {

@@ -69,13 +69,22 @@ static int span_group(const making *m, ca_pillow sources) {
   return known;
 }
 
+/* A formula shows the scale on which a number matters, as log(income) does. So its columns count as
+ * the straight terms, and what they leave of the number itself as a curve. */
+static int count_straight(const making *m, const ca_listed *first, int known) {
+  const int levels = m->calibration->evidence.levels[first->sources.members[0]];
+  int count = 0;
+  for (int j = known; j < m->features->span.size; j++)
+    count += m->listing.features[m->listed[j]].index >= 0;
+  return (int)fmax(levels ? levels - 1 : count, 1);
+}
+
 /* Makes the features that have the same sources as this one. */
 static void make_group(const making *m, const ca_listed *first) {
   ca_features *f = m->features;
   const ca_span *span = &f->span;
   const int known = span_group(m, first->sources), start = f->count;
-  const int levels = m->calibration->evidence.levels[first->sources.members[0]];
-  const int straight = first->sources.size > 1 ? 0 : (int)fmax(levels - 1, 1);
+  const int straight = first->sources.size > 1 ? 0 : count_straight(m, first, known);
   for (int j = known; j < span->size; j++) {
     const double *whitener = span->whitener + (size_t)j * (size_t)span->capacity;
     m->made[j] = whitener[j] > 0 ? f->count : -1;

@@ -167,7 +167,7 @@ static int find_ancestors(const ca_factorisation *problem, const ca_formula *for
   return 0;
 }
 
-/* Each node's linear terms, the formula's columns, and from the last node back, the shapes that
+/* The formula's columns, each node's linear terms, and from the last node back, the shapes that
  * those need, and that the shapes need in turn. */
 static void list_features(listing *l, const ca_formula *formula) {
   const char *is_used = l->is_used;
@@ -177,11 +177,11 @@ static void list_features(listing *l, const ca_formula *formula) {
     width += is_used[column] ? ca_piece_count(l->variables + column) : 0;
   l->capacity = formula->count + width + MAX_FOUND;
   l->features = CA_NEW(l->host, ca_listed, l->capacity);
+  for (int k = 0; k < formula->count; k++)
+    append(l, formula->values + (size_t)k * (size_t)l->rows, formula->sources[k], k);
   for (const int *column = l->problem->order; column < l->problem->order + d; column++)
     for (int k = 0; is_used[*column] && k < ca_piece_count(l->variables + *column); k++)
       append_shape(l, ca_linear_feature(l->variables, *column, k));
-  for (int k = 0; k < formula->count; k++)
-    append(l, formula->values + (size_t)k * (size_t)l->rows, formula->sources[k], k);
   ca_search search =
       ca_search_new(l->host, l->rows, (int)fmin(l->count + 2 * MAX_SHAPES, MAX_SEARCH_WIDTH));
   for (int position = d - 1; position > 0; position--) {

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
   int count;
-  /* A node's linear terms come before its other features. */
+  /* The formula's columns come first, and then the linear terms. */
   const ca_listed *features;
   /* By column, its place in the order. */
   const int *positions;

@@ -108,7 +108,7 @@ static double match_ridge(ca_omitted_term *term, double estimate, double left, d
     square += chances[k + 1] * share * share;
   }
   const double error = sqrt(term->variance / left);
-  const double most = error * fmax(MOST_ERRORS, error / LAPLACE_SCALE) / sqrt(term->share);
+  const double most = error * fmax(MOST_ERRORS, error / (LAPLACE_SCALE * sqrt(term->share)));
   const double spread = fmax(square / (lost * lost) - 1, 0);
   if (status == CA_STATUS_OMITTED && lost * fabs(estimate) > most) {
     lost = most / fabs(estimate);
