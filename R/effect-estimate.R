@@ -29,7 +29,7 @@
 #' if a contrast lies outside the data, or if the treated and untreated barely overlap.
 #'
 #' A column that labels the clusters, or a panel's units or periods, enters as fixed effects, even
-#' if it holds numbers.
+#' if it holds numbers. It may have up to 2,000 values.
 #'
 #' @section Direct and indirect effects:
 #' The direct effect is that of changing the treatment while the mediator stays as it would be at
@@ -118,6 +118,7 @@ estimate_effect.causal_model <- function(model, treatment, outcome, times = NULL
 
 # All that one sample of rows needs to give the effects.
 specify_effect <- function(model, plan, outcome, contrast) {
+  plan$is_curve <- !is.null(contrast$doses)
   data <- effect_data(model, plan$columns)
   worth <- row_worth(data$values[, plan$columns, drop = FALSE], plan$clusters, plan)
   c(contrast, list(

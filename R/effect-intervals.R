@@ -14,7 +14,10 @@ effect_contrasts <- function(spec, means) {
 
 # An effect is missing only if one of its own means is.
 contrast_means <- function(contrasts, means) {
-  effects <- drop(contrasts %*% replace(means, is.na(means), 0))
+  known <- replace(means, is.na(means), 0)
+  effects <- drop(contrasts %*% known)
+  # Equal means would otherwise differ by rounding, and that would be significant.
+  effects[abs(effects) <= 4 * .Machine$double.eps * abs(contrasts) %*% abs(known)] <- 0
   replace(effects, (contrasts != 0) %*% is.na(means) > 0, NA)
 }
 

@@ -91,8 +91,8 @@ column_traits <- function(model, pillows, treatment, clusters, call) {
   is_fixed <- seq_along(columns) %in% c(panel, labels)
   for (name in columns[is_fixed]) {
     count <- length(unique(causes[, name]))
-    if (count > limits$levels) {
-      abort_limit(sprintf("`%s` labels", name), count, limits$levels, "groups", call)
+    if (count > kernel_settings$labels) {
+      abort_limit(sprintf("`%s` labels", name), count, kernel_settings$labels, "groups", call)
     }
   }
   is_category <- types == "categorical" | types == "ordered" & columns == treatment | is_fixed
@@ -116,12 +116,13 @@ placed_rule <- function(name, model, columns) {
 }
 
 # The places among `columns` of the `others` whose omitted link to `name` has weight, and its prior
-# `scales`.
+# `scales`. The model lists the larger links, and gives one scale for the rest.
 omitted_members <- function(model, name, others, columns) {
   links <- model$omitted
   partners <- ifelse(links$to == name, links$from, ifelse(links$from == name, links$to, NA))
-  kept <- which(partners %in% others & links$scale > 0)
-  list(columns = match(partners[kept], columns), scales = as.double(links$scale[kept]))
+  scales <- as.double(links$scale)[match(others, partners)]
+  scales[is.na(scales)] <- if (is_certain(model$certain, name)) 0 else model$omitted_scale
+  list(columns = match(others[scales > 0], columns), scales = scales[scales > 0])
 }
 
 # What an open arrow's end is independent of depends on the arrow's direction. So if one lies on the
@@ -143,7 +144,7 @@ effect_remarks <- function(graph, found, treatment, outcome, mediator) {
     if (!any(found$affected & is_outcome)) {
       "The graph has no causal path between them, so the effect is zero by assumption."
     } else if (length(mediator) && !is_direct) {
-      "The graph has no path past the mediator, so the direct effect is zero by assumption."
+      "The graph has no path past the mediator, so the direct effect is taken to be near zero."
     },
     if (any(added)) {
       paste0(

@@ -62,8 +62,10 @@ step_inputs <- function(plan, rows, column, guards) {
   omitted <- plan$omitted[[column]]
   roles <- c("cause", "treatment", "mediator")[2L + sign(pillow - plan$treatment)]
   roles[plan$is_fixed[pillow]] <- "fixed"
+  # A curve's band must allow for a bend that is too slight to be sure of.
+  bends <- isTRUE(plan$is_curve) * (roles == "treatment") * kernel_settings$bend
   Map(
-    c, kernel_inputs(pillow, plan$is_category[pillow], roles),
+    c, kernel_inputs(pillow, plan$is_category[pillow], roles, bends),
     kernel_inputs(as.integer(guards), FALSE, "guard"),
     kernel_inputs(as.integer(plan$group), TRUE, "group"),
     kernel_inputs(

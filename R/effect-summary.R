@@ -160,7 +160,7 @@ overlap_table <- function(overlap, balance) {
   chances <- split(overlap$fitted[, ncol(overlap$fitted)], level)
   spread <- function(f) unname(vapply(chances, f, 0))
   new_frame(list(
-    level = overlap$labels, rows = as.vector(rowsum(overlap$counts, level))[seq_along(chances)],
+    level = overlap$labels, rows = as.vector(tapply(overlap$counts, level, sum)),
     effective = as.double(balance$sizes)[match(overlap$codes, balance$codes)],
     least = spread(min), median = spread(stats::median), greatest = spread(max)
   ))

@@ -2,10 +2,10 @@
 # widens them further: see src/core/krr/variances.h.
 #
 # `inputs` is a list of vectors, with for each input its `column` of `x`, whether it `is_category`,
-# its `role`, and for an omitted arrow its prior `variance`. The roles are:
+# its `role`, and a prior `variance` for some. The roles are:
 #   predictor  shrunk as far as predicts best
 #   cause      shrunk less, since that would bias the treatment's effect
-#   treatment  never shrunk, and multiplies the other terms
+#   treatment  never shrunk, and multiplies the other terms; its bends have at least its variance
 #   mediator   never shrunk
 #   fixed      fixed effects: never shrunk, and never multiplied
 #   guard      the treatment's fitted mean, in standard deviations of its errors
@@ -14,7 +14,7 @@
 
 kernel_settings <- list(
   # Prior variances, in units of the noise's.
-  flat = 1e4, label = 1, guard = 0.08, guard_modifier = 0.004, mediator_modifier = 1,
+  flat = 1e4, label = 1, bend = 1, guard = 0.08, guard_modifier = 0.004, mediator_modifier = 1,
   # These are times the rows, over the square of the number of slopes, so that next to nothing is
   # shrunk where the rows can afford it.
   slope = 0.25, modifier = 0.01,
@@ -26,7 +26,9 @@ kernel_settings <- list(
   modified_levels = 4L,
   # Whole numbers label groups if their means differ by so many standard errors. The best of a
   # column's steps needs this chi-squared.
-  label_evidence = 3, step_evidence = 17
+  label_evidence = 3, step_evidence = 17,
+  # Time grows with the cube of the number of groups.
+  labels = 2000L
 )
 
 kernel_inputs <- function(column, is_category, role = "cause", variance = 0) {
@@ -116,6 +118,7 @@ additive_terms <- function(x, inputs, rows) {
 
   terms <- add_curves(terms, has("treatment"), fine_knots(rows), "dose")
   dose <- terms$added
+  dose$floor[dose$family == "dose smooth"] <- inputs$variance[has("treatment")]
   # A dose times a covariate is partly the covariate's square, so such a floor would cost much more.
   if (length(dose$first)) settings[c("modifier", "guard_modifier")] <- 0
   terms <- add_curves(terms, has("guard"), settings$coarse_knots + 2L, "guard")
@@ -230,7 +233,7 @@ label_piece <- function(k, terms, fit, rows) {
   n <- length(sorted)
   count <- 1L + sum(sorted[-1L] != sorted[-n])
   if (terms$inputs$is_category[[k]] || any(sorted != round(sorted)) ||
-    count <= kernel_settings$coarse_knots || count > min(n / 2, limits$levels)) {
+    count <= kernel_settings$coarse_knots || count > min(n / 2, kernel_settings$labels)) {
     return(NULL)
   }
   sums <- rowsum(cbind(errors, errors^2), x[, column])

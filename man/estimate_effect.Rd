@@ -94,7 +94,7 @@ The effect on a binary outcome is a change in the probability of its second leve
 if a contrast lies outside the data, or if the treated and untreated barely overlap.
 
 A column that labels the clusters, or a panel's units or periods, enters as fixed effects, even
-if it holds numbers.
+if it holds numbers. It may have up to 2,000 values.
 }
 
 \section{Direct and indirect effects}{

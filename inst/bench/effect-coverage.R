@@ -1,7 +1,7 @@
 # The coverage of estimate_effect()'s other intervals: parts, groups, curves, clusters, survey
 # weights and missing cells.
 #
-#   Rscript inst/bench/effect-coverage.R [--samples=200] [--times=100] [--cases=a,b]
+#   Rscript inst/bench/effect-coverage.R [--samples=200] [--times=50] [--cases=a,b]
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
@@ -45,6 +45,9 @@ cases <- list(
     data <- cbind(confounded(400, function(t, x) t * (0.5 + g) + x), w = ifelse(g, 1, 3))
     list(learn_causal_model(data, adjusted, weights = "w"))
   }),
+  rare = list(truth = 0, sample = function() {
+    list(learn_causal_model(data.frame(t = rep(0:1, c(950, 50)), y = rbinom(1000, 1, 0.03)), y ~ t))
+  }),
   # The confounder is missing more often where the outcome is high.
   missing = list(truth = 1, is_slow = TRUE, sample = function() {
     data <- confounded(200, function(t, x) t + x)
@@ -55,10 +58,8 @@ cases <- list(
 
 measure_case <- function(name, samples, times) {
   truth <- cases[[name]]$truth
-  if (isTRUE(cases[[name]]$is_slow)) {
-    samples <- samples %/% 2L
-    times <- times %/% 2L
-  }
+  # Only missing cells need the bootstrap, which is slow.
+  if (isTRUE(cases[[name]]$is_slow)) samples <- samples %/% 4L else times <- 0L
   runs <- lapply(seq_len(samples), function(seed) {
     set.seed(seed)
     arguments <- c(cases[[name]]$sample(), treatment = "t", outcome = "y", times = times)
@@ -75,7 +76,7 @@ measure_case <- function(name, samples, times) {
 
 chosen <- strsplit(bench_option("cases", paste(names(cases), collapse = ",")), ",")[[1L]]
 results <- do.call(rbind, lapply(chosen, measure_case,
-  samples = as.integer(bench_option("samples", 200)), times = as.integer(bench_option("times", 100))
+  samples = as.integer(bench_option("samples", 200)), times = as.integer(bench_option("times", 50))
 ))
 if (length(chosen) == length(cases)) write_result(results, "effect-coverage")
 print(results, digits = 3L)

@@ -176,7 +176,7 @@ report_designs <- list(
 effect_designs <- c(tuning_designs, report_designs)
 
 # Of one more unit, or of treating all against none. Both worlds share their random numbers.
-true_effect <- function(design, rows = 2e6) {
+true_effect <- function(design, rows = 5e5) {
   is_binary <- all(design$draw(100, identity)$t %in% 0:1)
   mean_under <- function(set) withr::with_seed(1, mean(design$draw(rows, set)$y))
   if (is_binary) {

@@ -27,7 +27,7 @@ compare_design <- function(name, count) {
   truth <- true_effect(design)
   rmse <- function(estimates) sqrt(mean((estimates - truth)^2))
   regression <- rmse(vapply(samples, function(data) rival_effects(data, design)[["regression"]], 0))
-  own <- rmse(vapply(samples, function(data) own_effect(data, graph, 0)[["estimate"]], 0))
+  own <- rmse(vapply(samples, function(data) own_effect(data, graph)[["estimate"]], 0))
   data.frame(
     design = name, samples = count, own_to_regression = own / regression,
     dowhy_to_regression = rmse(dowhy_effects(samples, graph)) / regression

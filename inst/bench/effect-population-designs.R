@@ -14,7 +14,7 @@ population_effect_designs <- function(role, n = 400) {
       draw <- function(n, set) {
         rows <- sample.int(nrow(x), n, TRUE)
         t <- set(kind$treat(rows))
-        data.frame(droplevels(x[rows, ]), t, y = kind$respond(rows, t), row.names = NULL)
+        list2DF(c(lapply(x, `[`, rows), list(t = t, y = kind$respond(rows, t))))
       }
       effect_design(role, n, FALSE, confounded_by(names(x)), names(x), draw, kind$family)
     })

@@ -28,11 +28,16 @@ rival_effects <- function(data, design) {
 }
 
 # A user whose effect is refused for a link that chance made is told to insist on the graph.
-own_effect <- function(data, graph, times) {
+own_effect <- function(data, graph) {
+  # A real covariate's greatest values may look like codes for a missing one.
+  numbers <- names(Filter(function(x) is.numeric(x) && length(unique(x)) > 2L, data))
+  types <- rlang::rep_named(grep("^x", numbers, value = TRUE), "numeric")
   estimate <- function(certain) {
-    model <- learn_causal_model(data, graph, certain = certain, threads = 1)
-    effect <- suppressWarnings(estimate_effect(model, "t", "y", times))
-    c(unlist(effect[c("estimate", "conf.low", "conf.high")]), refused = certain)
+    model <- learn_causal_model(data, graph,
+      types = if (length(types)) types, certain = certain, threads = 1
+    )
+    effect <- suppressWarnings(estimate_effect(model, "t", "y"))
+    unlist(effect[c("estimate", "conf.low", "conf.high")])
   }
   tryCatch(estimate(FALSE), causalaug_open_direction = function(error) estimate(TRUE))
 }

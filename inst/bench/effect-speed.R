@@ -1,27 +1,29 @@
-# Direct and indirect effects with 1,000 replicates on 100 rows, beside mediation::mediate(). Each
-# time includes fitting the models.
+# The time of an effect with its interval as the rows grow, beside BART with a propensity.
 #
 #   Rscript inst/bench/effect-speed.R
 
 library(causalaug)
 source(file.path("inst", "bench", "common.R"))
-invisible(loadNamespace("mediation"))
+invisible(loadNamespace("dbarts"))
 
-set.seed(1)
-x <- rnorm(100)
-t <- rbinom(100, 1, plogis(x))
-m <- t + x + rnorm(100)
-data <- data.frame(x, t, m, y = t + m + x + rnorm(100))
+measure <- function(n, outcome) {
+  set.seed(1)
+  x <- matrix(rnorm(n * 10), n, dimnames = list(NULL, paste0("x", 1:10)))
+  t <- rbinom(n, 1, plogis(x[, 1] - x[, 2] / 2))
+  y <- t * (1 + x[, 1] / 2) + sin(2 * x[, 1]) + x[, 2] * x[, 3] + rnorm(n)
+  if (outcome == "binary") y <- +(y > 1)
+  model <- learn_causal_model(data.frame(x, t, y), as_admg(tiers = list(colnames(x), "t", "y")),
+    threads = 1
+  )
+  seconds <- median(replicate(3, cpu_seconds(estimate_effect(model, "t", "y"))))
+  bart <- if (n <= 1000) {
+    cpu_seconds({
+      chance <- colMeans(pnorm(dbarts::bart(x, t, verbose = FALSE)$yhat.train))
+      dbarts::bart(cbind(x, chance, t), y, cbind(x, chance, t = 1 - t), verbose = FALSE)
+    })
+  }
+  data.frame(outcome, n, seconds, to_bart = seconds / c(bart, NA)[[1L]])
+}
 
-own <- function() {
-  model <- learn_causal_model(data, list(t ~ x, m ~ t + x, y ~ t + m + x), threads = 1)
-  estimate_effect(model, "t", "y", 1000, mediator = "m")
-}
-rival <- function() {
-  suppressMessages(mediation::mediate(lm(m ~ t + x, data), lm(y ~ t + m + x, data),
-    treat = "t", mediator = "m", boot = TRUE, sims = 1000
-  ))
-}
-seconds <- vapply(c(own, rival), function(run) median(replicate(3, cpu_seconds(run()))), 0)
-result <- data.frame(seconds = seconds[[1L]], mediate_seconds = seconds[[2L]])
-print(write_result(cbind(result, ratio = seconds[[2L]] / seconds[[1L]]), "effect-speed"))
+sizes <- expand.grid(n = 10^(2:5), outcome = c("numeric", "binary"), stringsAsFactors = FALSE)
+print(write_result(do.call(rbind, Map(measure, sizes$n, sizes$outcome)), "effect-speed"))

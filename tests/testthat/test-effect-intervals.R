@@ -63,6 +63,16 @@ test_that("a risk difference's limit is zero where its p-value is the level's", 
   expect_near(tidy(effect, conf.level = 1 - effect$p.value)$conf.low, 0, 1e-4)
 })
 
+test_that("a dose compared with itself has no effect, and many levels have a summary", {
+  withr::local_seed(7)
+  data <- data.frame(x = rnorm(400), t = rnorm(400), y = rpois(400, 3))
+  model <- learn_causal_model(data, list(t ~ x, y ~ t + x))
+  same <- estimate_effect(model, "t", "y", from = 0, to = -1:1)[2L, ]
+  expect_identical(c(same$estimate, same$p.value), c(0, 1))
+  model <- learn_causal_model(transform(data, t = rep(letters[1:25], 16)), list(t ~ x, y ~ t + x))
+  expect_equal(summary(estimate_effect(model, "t", "y"))$overlap$rows, rep(16, most_guards))
+})
+
 test_that("numbered fixed effects are groups, with the errors of a clustered sandwich", {
   skip_if_not_installed("sandwich")
   withr::local_seed(4)

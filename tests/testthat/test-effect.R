@@ -24,6 +24,23 @@ test_that("where the truth is linear, effects are the regressions' own, and thei
   expect_near(point_effect(data, list(t ~ x, m ~ t + x, y ~ m + x)), omitting, 0.02)
 })
 
+test_that("an omitted arrow counts as far as the model weighs it", {
+  withr::local_seed(28)
+  runs <- replicate(10, {
+    t <- rnorm(1000)
+    m <- t + rnorm(1000)
+    data <- data.frame(t, m, y = m + 0.07 * t + rnorm(1000))
+    models <- list(
+      learn_causal_model(data, list(m ~ t, y ~ m), certain = TRUE),
+      learn_causal_model(data, list(m ~ t, y ~ m)), learn_causal_model(data, list(m ~ t, y ~ m + t))
+    )
+    sapply(models, function(model) unlist(estimate_effect(model, "t", "y")[3:4]))
+  })
+  estimates <- rowMeans(runs["estimate", , ])
+  expect_near((estimates[[2L]] - estimates[[1L]]) / (estimates[[3L]] - estimates[[1L]]), 0.6, 0.35)
+  expect_true(all(runs["std.error", 2L, ] > runs["std.error", 1L, ]))
+})
+
 test_that("many small interactions are weighed, and the treated get their own effect", {
   withr::local_seed(22)
   runs <- replicate(12, with(small_confounders(1500), {
@@ -177,7 +194,7 @@ test_that("each kind of treatment has its default contrast", {
   expect_near(point_effect(data.frame(t = x * 1e6, y), y ~ t), 1e-6, 1.5e-7)
 })
 
-test_that("a curve follows a bend, in any units", {
+test_that("a curve follows a bend, and its band allows for one that is not seen", {
   withr::local_seed(9)
   t <- runif(1000, -2, 2)
   data <- data.frame(t, y = t^2 + rnorm(1000))
@@ -186,6 +203,9 @@ test_that("a curve follows a bend, in any units", {
   day <- as.Date("2020-01-10")
   dated <- transform(data, t = day + t)
   expect_equal(point_effect(dated, y ~ t, to = day + 0:1), point_effect(data, y ~ t, to = 0:1))
+  band <- estimate_effect(learn_causal_model(data, y ~ t), "t", "y", from = 0, to = -1:1)$std.error
+  cubic <- lm(y ~ t + I(t^2) + I(t^3), data)
+  expect_near(band[[3L]] / sqrt(sum(vcov(cubic)[-1L, -1L])), 1.1, 0.25)
 })
 
 test_that("the default contrast stays inside the data", {
