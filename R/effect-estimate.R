@@ -83,7 +83,8 @@ estimate_effect <- function(model, treatment, outcome, ...) {
 
 #' @export
 estimate_effect.default <- function(model, treatment, outcome, ...) {
-  abort_argument(model, "a model from `learn_causal_model()`", "model", environment())
+  wanted <- "a result of `learn_causal_model()` or `learn_mechanism()`"
+  abort_argument(model, wanted, "model", environment())
 }
 
 #' @rdname estimate_effect
