@@ -23,8 +23,7 @@ draw_from_chains <- function(mechanism, table, settings, call) {
   share <- ceiling(seq_len(size) * length(chains) / size)
   target <- code_target(table, mechanism)
   models <- lapply(seq_along(chains), function(k) {
-    chain <- adapt_chain(chains[[k]], target, times, mechanism, settings$replicate)
-    chain_model(chain, length(times), table, mechanism, turns[share == k])
+    chain_model(chains[[k]], target, times, table, mechanism, turns[share == k], settings$replicate)
   })
   real <- if (anyNA(table$values)) complete_target(table, models, times, mechanism) else table
   columns <- stack_columns(Map(draw_chain, models, tabulate(share, length(models)), list(call)))

@@ -56,9 +56,9 @@ flow_predicts <- function(mechanism) {
 }
 
 # The mean of column `j` under the flow's density, with normal components as the target leads each
-# member to expect. The regression's `part` only says where to look. Incomplete rows keep their
-# `means`.
-predict_by_flow <- function(mechanism, table, values, j, part, means) {
+# member to expect. The regression's `linear` predictor only says where to look. Incomplete rows
+# keep their `means`.
+predict_by_flow <- function(mechanism, table, values, j, linear, means) {
   code <- mechanism$coding[[j]]
   mechanism <- open_part(mechanism, "flow")
   table$values <- to_model_scale(table$values, mechanism$traits)
@@ -70,8 +70,8 @@ predict_by_flow <- function(mechanism, table, values, j, part, means) {
   values <- to_model_scale(values, mechanism$traits)
   known <- which(!is.na(rowSums(values[, -j, drop = FALSE])) & code$family == "normal")
   for (block in split(known, (seq_along(known) - 1L) %/% 256L)) {
-    grid <- outer(seq(-6, 6, length.out = 241L), sqrt(part_variance(part)[block]))
-    grid <- code$centre + code$scale * (grid + rep(part$mean[block], each = nrow(grid)))
+    grid <- outer(seq(-6, 6, length.out = 241L), sqrt(linear$variance[block]))
+    grid <- code$centre + code$scale * (grid + rep(linear$mean[block], each = nrow(grid)))
     rows <- values[rep(block, each = nrow(grid)), , drop = FALSE]
     rows[, j] <- grid
     outcomes <- from_model_scale(grid, mechanism$traits, j)

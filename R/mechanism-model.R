@@ -1,27 +1,21 @@
 # A mechanism's chain, adapted to one domain, as a causal model. The routines that simulate,
 # complete and predict for a causal model then do the same for it. src/r_adapted.c reads the result.
 
-# `chain` has its nodes adapted at `periods` times. The model has a further, last column: each row's
-# period, counted from zero. New rows take the periods `turns`, and the fixed columns of the
-# `target`, whose `blueprint` says which values the columns may take.
-chain_model <- function(chain, periods, target, mechanism, turns = NULL) {
+# Adapts the `chain` to the `known` rows at these `times`. The model has a further, last column:
+# each row's period, counted from zero. New rows take the periods `turns`, and the fixed columns of
+# the `target`, whose `blueprint` says which values the columns may take.
+chain_model <- function(chain, known, times, target, mechanism, turns = NULL, replicate = FALSE) {
   d <- length(mechanism$columns)
   family <- function(name) list(family = core$family[[name]])
   given <- function(x) c(family("categorical"), list(values = if (length(x)) x + 0 else 0))
   fixed <- mechanism$fixed
   nodes <- vector("list", d)
   nodes[fixed] <- lapply(fixed, function(j) given(unique(stats::na.omit(target$values[, j]))))
-  for (node in chain) {
-    column <- mechanism$blueprint[[node$column]]
-    nodes[[node$column]] <- if (is.null(node$fits)) {
-      family("derived")
-    } else {
-      c(family("supplied"), term_plan(node), list(
-        fits = lapply(node$fits, `[`, c("slopes", "shifts", "noises", "scale")),
-        link = family_link(node$fits[[1L]]$family),
-        largest = largest_mean(column), shape = as.double(node$fits[[1L]]$shape)
-      ))
-    }
+  nodes[rule_columns(mechanism$rules$derived) + 1L] <- list(family("derived"))
+  order <- vapply(chain, `[[`, 0L, "column")
+  for (node in chain[order %in% modelled_columns(mechanism)]) {
+    adapted <- adapt_node(node, known, times, mechanism, replicate)
+    nodes[[node$column]] <- c(family("supplied"), supplied_node(adapted, mechanism))
   }
   for (j in seq_len(d)) {
     column <- mechanism$blueprint[[j]]
@@ -30,10 +24,10 @@ chain_model <- function(chain, periods, target, mechanism, turns = NULL) {
   }
   codings <- column_codings(mechanism, target$blueprint[mechanism$columns])
   structure(class = "adapted_chain", list(
-    nodes = c(nodes, list(c(given(turns), list(range = c(0, periods))))), periods = periods,
+    nodes = c(nodes, list(c(given(turns), list(range = c(0, length(times)))))),
     codings = c(codings, codings[1L]),
     skips = code_skips(c(mechanism$rules$skips, list(NULL)), mechanism),
-    order = c(d, fixed - 1L, vapply(chain, `[[`, 0L, "column") - 1L),
+    order = c(d, fixed - 1L, order - 1L),
     derived = mechanism$rules$derived, constraints = mechanism$rules$constraints
   ))
 }
@@ -47,13 +41,14 @@ code_skips <- function(skips, mechanism) {
   })
 }
 
-adapt_chain <- function(chain, target, times, mechanism, replicate = FALSE) {
-  lapply(chain, function(node) {
-    if (is.null(node$fits)) node else adapt_node(node, target, times, mechanism, replicate)
-  })
-}
-
-# Far from the rows, the mean of a count stops at ten times the sources' largest.
-largest_mean <- function(column) {
-  10 * max(column$range, 1)
+# An adapted node as a conditional.
+supplied_node <- function(node, mechanism) {
+  first <- node$fits[[1L]]
+  c(term_plan(node), list(
+    fits = lapply(node$fits, `[`, c("slopes", "shifts", "noises", "scale")),
+    link = family_link(first$family), periods = length(first$noises),
+    shape = as.double(first$shape),
+    # Far from the rows, the mean of a count stops at ten times the sources' largest.
+    largest = 10 * max(mechanism$blueprint[[node$column]]$range, 1)
+  ))
 }

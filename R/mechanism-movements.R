@@ -2,9 +2,8 @@
 # they load differently.
 
 movement_settings <- list(
-  # So many movements are kept, with this share of the variance that they have in the sources. The
-  # rest is left to the domain's level and lasting errors, which were fitted without them.
-  count = 8L, share = 0.35,
+  # So many movements are kept, with `core$movement_share` of the variance that they have.
+  count = 8L,
   # The same share for a straight trend, which alone carries on beyond the sources' periods.
   trend_share = 0.1
 )
@@ -62,7 +61,7 @@ estimate_with_trends <- function(regression) {
 # domain in one period; and the `inertia` of the period effects, or how alike their steps are.
 find_movements <- function(paths, estimate, knots) {
   found <- svd(paths, 0L, min(dim(paths) - 1L, movement_settings$count))
-  sizes <- found$d[seq_len(ncol(found$v))] * sqrt(movement_settings$share / nrow(paths))
+  sizes <- found$d[seq_len(ncol(found$v))] * sqrt(core$movement_share / nrow(paths))
   steps <- utils::tail(estimate$shared, length(knots) - 1L)
   list(
     movements = t(t(found$v) * sizes),
@@ -72,9 +71,15 @@ find_movements <- function(paths, estimate, knots) {
   )
 }
 
-# Terms whose coefficients are standard normal between domains.
-period_movements <- function(fit, times, knots) {
-  cbind(between_knots(fit$movements, times, knots), fit$drift * (times - mean(range(knots))))
+# The shared effect, and then any movements: terms whose coefficients are standard normal between
+# domains.
+period_columns <- function(fit, times, knots) {
+  shared <- cbind(period_offsets(fit, times, knots))
+  if (!length(fit$movements)) {
+    return(shared)
+  }
+  drift <- fit$drift * (times - mean(range(knots)))
+  cbind(shared, between_knots(fit$movements, times, knots), drift)
 }
 
 # Rows of a table that is known at the knots, which stays level beyond them.

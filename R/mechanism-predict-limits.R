@@ -16,7 +16,7 @@ gap_spreads <- function(averaged, j, mechanism) {
   }
 }
 
-# `rows` has the part of predict_domain() for one domain's new rows. Returns `sums` with a row for
+# `rows` has what predict_domain() found for one domain's new rows. Returns `sums` with a row for
 # each of their `groups`: the variance of its total, that over its degrees of freedom, and the total
 # of its medians. `pulls` has each row's group, time, and slope in its linear predictor.
 domain_errors <- function(rows, node, mechanism, with_noise) {
@@ -34,15 +34,15 @@ domain_errors <- function(rows, node, mechanism, with_noise) {
     binary = rows$fit * (1 - rows$fit)
   ), 0)
   # What is left of a row's noise is that of its own, and of the terms whose slopes are unknown.
-  lasting <- smooth_lasting(cbind(fit$known$times), fit$known, rows$times, fit$law)$variances
-  left <- rows$noise - period_doubt(fit, rows$times, rows$times, mechanism$periods$knots) -
-    (code$family == "normal") * fit$scale * lasting
+  lasting <- fit$lasting[rows$periods]
+  doubts <- period_doubt(fit, rows$times, rows$times, mechanism$periods$knots)
+  left <- fit$noises[rows$periods] - doubts - (code$family == "normal") * fit$scale * lasting
   own <- pulls^2 * left + switch(code$family,
     normal = 0, count = pulls * max(fit$scale, 1), binary = pulls
-  ) / if (code$family == "binary") 1 + pulls * part_variance(rows) else 1
+  ) / if (code$family == "binary") 1 + pulls * rows$variance else 1
   total <- function(x) rowsum(replace(x, is.na(x), 0), rows$groups)
   variance <- rowSums(total(rows$loadings * pulls)^2) + with_noise * total(own) +
-    fit$scale * lasting_variance(pulls, rows, lasting, fit)
+    fit$scale * group_variances(pulls, rows$times, rows$groups, lasting, lasting_total(fit))
   # Incomplete rows are taken to err together, which is the most that they can.
   variance <- (sqrt(variance) + total(rows$spreads * rows$is_open))^2
   freedom <- if (code$family == "normal") fit$freedom + length(fit$known$times) / 2 else Inf
@@ -52,25 +52,23 @@ domain_errors <- function(rows, node, mechanism, with_noise) {
   )
 }
 
-# For each group, the variance of the sum of its rows' lasting errors times their `pulls`, at a
-# scale of one and given the known rows. A single row's is its own.
-lasting_variance <- function(pulls, rows, own, fit) {
-  variance <- rowsum(pulls^2 * own, rows$groups)
-  members <- split(seq_along(pulls), rows$groups)
-  for (k in which(lengths(members) > 1L & fit$law$lasting > 0)) {
-    times <- sort(unique(rows$times[members[[k]]]))
-    weights <- rowsum(pulls[members[[k]]], rows$times[members[[k]]])
-    reach <- function(at) lasting_covariance(outer(at, times, "-"), fit$law) %*% weights
-    explained <- smooth_lasting(reach(fit$known$times), fit$known, times, fit$law)$means
-    variance[[k]] <- max(sum(weights * (reach(times) - explained)), 0)
+# The variance of a weighted sum of lasting errors, at a scale of one and given the known rows.
+lasting_total <- function(fit) {
+  function(times, weights) {
+    .Call(C_lasting_variance, fit$law, fit$known, list(times = times, weights = weights))
   }
-  variance
 }
 
-# As ca_lasting_correlation() has it.
-lasting_covariance <- function(gaps, law) {
-  ratio <- if (law$momentum > 0) log(law$persistence) / log(law$momentum) else 0
-  law$lasting * law$persistence^abs(gaps) * (1 + ratio * (1 - law$momentum^abs(gaps)))
+# For each group, the variance of the sum of its rows' errors times their `pulls`, where rows at one
+# time err alike. A row's `own` variance serves a group of one, and `joint(times, weights)` others.
+group_variances <- function(pulls, times, groups, own, joint) {
+  variances <- c(rowsum(pulls^2 * own, groups))
+  members <- split(seq_along(pulls), groups)
+  for (k in which(lengths(members) > 1L & variances > 0)) {
+    at <- times[members[[k]]]
+    variances[[k]] <- joint(sort(unique(at)), c(rowsum(pulls[members[[k]]], at)))
+  }
+  variances
 }
 
 # The `fit` of each group, and for an interval its `lwr` and `upr`.
@@ -104,15 +102,9 @@ group_limits <- function(made, domains, node, mechanism, request) {
 # Every domain errs alike in the effects of periods beyond the sources'.
 shared_variance <- function(pulls, fit, knots) {
   doubts <- period_doubt(fit, pulls[, 2L], pulls[, 2L], knots)
-  variance <- c(rowsum(pulls[, 3L]^2 * doubts, pulls[, 1L]))
-  members <- split(seq_len(nrow(pulls)), pulls[, 1L])
-  for (k in which(lengths(members) > 1L & variance > 0)) {
-    times <- pulls[members[[k]], 2L]
-    weights <- rowsum(pulls[members[[k]], 3L], times)
-    times <- sort(unique(times))
-    variance[[k]] <- sum(tcrossprod(weights) * outer(times, times, period_doubt, fit = fit, knots))
-  }
-  variance
+  group_variances(pulls[, 3L], pulls[, 2L], pulls[, 1L], doubts, function(times, weights) {
+    sum(tcrossprod(weights) * outer(times, times, period_doubt, fit = fit, knots))
+  })
 }
 
 outcome_quantile <- function(share, law, j, mechanism) {

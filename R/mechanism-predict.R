@@ -98,14 +98,15 @@ predict_domain <- function(node, new, table, mechanism, request) {
   times <- unique(c(new$times, if (!length(new$times)) 0))
   periods <- match(new$times, times)
   node <- adapt_node(node, target, times, mechanism)
-  terms <- node_terms(values, node, mechanism)
-  parts <- lapply(node$fits, function(fit) {
-    sums <- terms %*% fit$slopes + fit$shifts[periods, , drop = FALSE]
-    list(mean = sums[, 1L], loadings = sums[, -1L, drop = FALSE], noise = fit$noises[periods])
-  })
-  fit <- expect_outcome(parts, node$column, mechanism)
+  conditional <- c(supplied_node(node, mechanism), list(codings = mechanism$coded))
+  columns <- matrix_columns(values)
+  made <- .Call(C_expect_adapted, conditional, node$column - 1L, c(columns, list(periods - 1)))
+  fit <- made$fit
+  linear <- list(
+    mean = made$sums[, 1L], variance = made$sums[, 2L], loadings = made$sums[, -(1:2), drop = FALSE]
+  )
   if (flow_predicts(mechanism) && nrow(table$values) && !anyNA(table$values)) {
-    fit[, 1L] <- predict_by_flow(mechanism, table, values, node$column, parts[[1L]], fit[, 1L])
+    fit[, 1L] <- predict_by_flow(mechanism, table, values, node$column, linear, fit[, 1L])
   }
   spreads <- numeric(nrow(fit))
   fixed <- intersect(mechanism$fixed, node$pillow)
@@ -119,47 +120,15 @@ predict_domain <- function(node, new, table, mechanism, request) {
   }
   if (is_number(column)) fit[] <- keep_in_bounds(fit, mechanism$traits, node$column)
   skip <- column_skip(mechanism, node$column)
-  is_blank <- rep_len(is_skipped(skip, matrix_columns(values)), nrow(fit))
+  is_blank <- rep_len(is_skipped(skip, columns), nrow(fit))
   if (any(is_blank)) fit[is_blank, ] <- if (is.null(column$skip)) skip$filler else NA
   list(fit = fit, errors = if (request$interval != "none") {
-    rows <- c(parts[[1L]], list(
+    rows <- c(linear, list(
       fit = fit[, ncol(fit)], groups = request$groups[new$rows], times = new$times,
-      spreads = spreads, is_open = !is_blank
+      periods = periods, spreads = spreads, is_open = !is_blank
     ))
     domain_errors(rows, node, mechanism, request$interval == "prediction")
   })
-}
-
-# A matrix of the mean, or of each level's probability, from the linear predictor of each fit.
-expect_outcome <- function(parts, j, mechanism) {
-  code <- mechanism$coding[[j]]
-  part <- parts[[1L]]
-  if (code$family == "count") {
-    return(cbind(pmin(exp(part$mean), largest_mean(mechanism$blueprint[[j]]))))
-  }
-  if (code$family == "normal") {
-    mean <- code$centre[[1L]] + code$scale * part$mean
-    # A log scale's mean lies above its median. But where the coefficients are in great doubt, that
-    # excess would come from a normal tail that nothing vouches for.
-    doubt <- code$scale^2 * rowSums(part$loadings^2)
-    excess <- (code$scale^2 * part$noise + doubt / (1 + doubt^2)) / 2
-    if (is_logged_outcome(j, mechanism)) mean <- mean + excess
-    return(cbind(from_model_scale(mean, mechanism$traits, j)))
-  }
-  left <- 1
-  probabilities <- matrix(0, length(part$mean), length(parts) + 1L)
-  for (k in rev(seq_along(parts))) {
-    # The logistic function is averaged over a normal law by its likeness to the probit.
-    chance <- stats::plogis(parts[[k]]$mean / sqrt(1 + pi * part_variance(parts[[k]]) / 8))
-    probabilities[, k + 1L] <- left * chance
-    left <- left * (1 - chance)
-  }
-  probabilities[, 1L] <- left
-  probabilities
-}
-
-part_variance <- function(part) {
-  rowSums(part$loadings^2) + part$noise
 }
 
 # For incomplete `rows`, with their periods last: each level's probability, or the mean and limits
@@ -167,8 +136,7 @@ part_variance <- function(part) {
 predict_by_chains <- function(rows, j, target, times, table, mechanism) {
   report <- progress_reporter("Predicting incomplete rows")
   Reduce(`+`, lapply(mechanism$chains, function(chain) {
-    chain <- adapt_chain(chain, target, times, mechanism)
-    model <- chain_model(chain, length(times), table, mechanism)
+    model <- chain_model(chain, target, times, table, mechanism)
     .Call(C_predict, model, rows, j - 1L, 2 * stats::pnorm(1) - 1, 1L, report)
   })) / length(mechanism$chains)
 }

@@ -12,6 +12,15 @@ family_link <- function(family) {
   core$link[[switch(family, normal = "identity", binary = "logit", count = "log")]]
 }
 
+# The factor and the inverse of a positive definite matrix, whatever the scales of its rows.
+chol_scaled <- function(matrix) {
+  chol(matrix + diag(1e-10 * diag(matrix), nrow(matrix)))
+}
+
+solve_scaled <- function(matrix) {
+  chol2inv(chol_scaled(matrix))
+}
+
 fit_node <- function(node, mechanism, call) {
   regressions <- lay_out_regressions(node, mechanism, call)
   estimates <- lapply(regressions, estimate_regression)

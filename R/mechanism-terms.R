@@ -104,7 +104,7 @@ term_plan <- function(node) {
 
 # The intercept, the curve, the terms of the pillow, and an adapted node's products.
 node_terms <- function(values, node, mechanism) {
-  .Call(C_node_terms, c(term_plan(node), list(codings = mechanism$coded)), values)
+  .Call(C_node_terms, c(term_plan(node), list(codings = mechanism$coded)), matrix_columns(values))
 }
 
 # Two rows of positions: each with itself, and with each other while they are few.

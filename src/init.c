@@ -10,6 +10,7 @@
 
 static const R_CallMethodDef routines[] = {
     ROUTINE(node_terms, 2),
+    ROUTINE(expect_adapted, 3),
     ROUTINE(implied_moves, 5),
     ROUTINE(move_variance, 6),
     ROUTINE(tilt, 3),
@@ -63,11 +64,10 @@ static const R_CallMethodDef routines[] = {
     ROUTINE(recombine, 7),
     ROUTINE(expect_components, 2),
     ROUTINE(grow_tree, 7),
-    ROUTINE(mix_priors, 5),
     ROUTINE(estimate_regression, 1),
-    ROUTINE(working_rows, 4),
     ROUTINE(fit_curve, 4),
-    ROUTINE(smooth_errors, 4),
+    ROUTINE(adapt_fit, 3),
+    ROUTINE(lasting_variance, 3),
     ROUTINE(mend_column, 5),
     {NULL, NULL, 0},
 };

@@ -19,4 +19,10 @@ ca_panel r_panel(SEXP panel);
 /* The same, with these limits on the columns in place of a flow's. */
 ca_panel r_panel_within(SEXP panel, int fewest, int most);
 
+/* A named element of a list: one finite number, or so many. */
+double r_number_in(SEXP list, const char *name, double min);
+const double *r_numbers_in(SEXP list, const char *name, R_xlen_t length);
+/* Makes that element of the list a matrix, and returns its values. */
+double *r_new_matrix(SEXP list, int element, int rows, int columns);
+
 #endif

@@ -15,15 +15,14 @@ static const ca_prior *read_prior(const ca_host *host, SEXP prior, int d) {
   const R_xlen_t square = (R_xlen_t)d * d;
   const int chains = r_int(r_field(prior, "chains"), "chains", 1, MOST_CHAINS);
   ca_prior *result = CA_NEW(host, ca_prior, 1);
-  *result = (ca_prior){
-      d,
-      chains,
-      r_doubles(r_field(prior, "bases"), "bases", chains * square),
-      r_doubles(r_field(prior, "inverses"), "inverses", chains * square),
-      r_doubles(r_field(prior, "regressions"), "regressions", chains * (R_xlen_t)ca_chain_size(d)),
-      r_doubles(r_field(prior, "shares"), "shares", chains),
-      r_doubles(r_field(prior, "centre"), "centre", d),
-      r_doubles(r_field(prior, "between"), "between", square)};
+  *result = (ca_prior){d,
+                       chains,
+                       r_numbers_in(prior, "bases", chains * square),
+                       r_numbers_in(prior, "inverses", chains * square),
+                       r_numbers_in(prior, "regressions", chains * (R_xlen_t)ca_chain_size(d)),
+                       r_numbers_in(prior, "shares", chains),
+                       r_numbers_in(prior, "centre", d),
+                       r_numbers_in(prior, "between", square)};
   return result;
 }
 
@@ -32,11 +31,9 @@ static ca_member read_member(const ca_host *host, SEXP member, int columns) {
   const ca_flow_shape shape = r_flow_shape(r_field(member, "shape"));
   if (shape.columns != columns)
     Rf_error("The rows must have the flow's %d columns.", shape.columns);
-  const double *parameters =
-      r_doubles(r_field(member, "parameters"), "parameters", (R_xlen_t)ca_flow_size(&shape));
-  return (ca_member){ca_flow_new(host, &shape, parameters),
-                     r_doubles(r_field(member, "centre"), "centre", columns),
-                     r_doubles(r_field(member, "scale"), "scale", columns),
+  const double *parameters = r_numbers_in(member, "parameters", (R_xlen_t)ca_flow_size(&shape));
+  return (ca_member){ca_flow_new(host, &shape, parameters), r_numbers_in(member, "centre", columns),
+                     r_numbers_in(member, "scale", columns),
                      read_prior(host, r_field(member, "prior"), columns)};
 }
 

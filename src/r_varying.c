@@ -1,9 +1,10 @@
 /* The routines of regressions that vary between domains. */
 #include "routines.h"
 
+#include "core/domains/adaptation.h"
 #include "core/domains/curve.h"
 #include "core/domains/estimate.h"
-#include "core/domains/mixture.h"
+#include "core/numeric/kernels.h"
 #include "r_mechanism.h"
 #include "r_nodes.h"
 #include "r_record.h"
@@ -12,13 +13,13 @@
 #include <float.h>
 #include <string.h>
 
-enum { MOST_TERMS = 2000 };
+enum { MOST_TERMS = 2000, MOST_DEPARTURES = 200 };
 
 static ca_errors read_errors(SEXP errors) {
   return (ca_errors){r_double(r_field(errors, "persistence"), "persistence", 0, 1),
-                     r_double(r_field(errors, "lasting"), "lasting", 0, DBL_MAX),
+                     r_number_in(errors, "lasting", 0),
                      r_double(r_field(errors, "momentum"), "momentum", 0, 0.999),
-                     r_double(r_field(errors, "noise"), "noise", DBL_MIN, DBL_MAX)};
+                     r_number_in(errors, "noise", DBL_MIN)};
 }
 
 static void check_rising(const double *times, int first, int end) {
@@ -27,16 +28,13 @@ static void check_rising(const double *times, int first, int end) {
       Rf_error("`times` must not fall within a domain.");
 }
 
-static double *new_matrix(SEXP list, int element, int rows, int columns) {
-  return REAL(SET_VECTOR_ELT(list, element, Rf_allocMatrix(REALSXP, rows, columns)));
-}
-
 static void set_matrix(SEXP list, int element, int rows, int columns, const double *values) {
-  memcpy(new_matrix(list, element, rows, columns), values, (size_t)rows * columns * sizeof *values);
+  memcpy(r_new_matrix(list, element, rows, columns), values,
+         (size_t)rows * columns * sizeof *values);
 }
 
 static const double *read_times(SEXP list, const ca_panel *panel) {
-  const double *times = r_doubles(r_field(list, "times"), "times", panel->rows);
+  const double *times = r_numbers_in(list, "times", panel->rows);
   for (int k = 0; k < panel->domains; k++)
     check_rising(times, panel->starts[k], panel->starts[k + 1]);
   return times;
@@ -69,31 +67,6 @@ static ca_panel_regression read_regression(SEXP list) {
   r.has_curve = r_flag(r_field(list, "has_curve"), "has_curve") && r.panel.columns > 2;
   r.has_lag = r_flag(r_field(list, "has_lag"), "has_lag");
   return r;
-}
-
-/* `panel` is of one domain and column, and also has `times` and `terms`. `log_chances` is a matrix.
- * Returns the `mean`, `covariance` and `scale` of ca_mix_priors(). */
-SEXP call_mix_priors(SEXP panel, SEXP errors, SEXP spreads, SEXP scales, SEXP log_chances) {
-  ca_varying model = {.panel = r_panel_within(panel, 1, 1), .errors = read_errors(errors)};
-  int rows = 0;
-  model.terms = r_matrix(r_field(panel, "terms"), "terms", &rows, &model.varying);
-  const int q = model.varying;
-  r_require(rows == model.panel.rows && model.panel.domains == 1 && q > 0 && q <= MOST_TERMS,
-            "terms");
-  model.times = read_times(panel, &model.panel);
-  ca_mixture mixture;
-  mixture.log_chances = r_matrix(log_chances, "log_chances", &mixture.scale_count, &mixture.kinds);
-  r_require(mixture.kinds > 0 && mixture.scale_count > 0, "log_chances");
-  mixture.spreads = r_doubles(spreads, "spreads", (R_xlen_t)q * q * mixture.kinds);
-  mixture.scales = read_scales(scales, mixture.scale_count);
-  const char *names[] = {"mean", "covariance", "scale", ""};
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  double *mean = REAL(SET_VECTOR_ELT(result, 0, Rf_allocVector(REALSXP, q)));
-  const ca_host host = r_host(1);
-  const double scale = ca_mix_priors(&host, model, &mixture, mean, new_matrix(result, 1, q, q));
-  SET_VECTOR_ELT(result, 2, Rf_ScalarReal(scale));
-  UNPROTECT(1);
-  return result;
 }
 
 /* The fields of ca_estimate in two lists, its matrices and the rest. Its `errors` are the `law`,
@@ -132,21 +105,6 @@ SEXP call_estimate_regression(SEXP regression) {
   return result;
 }
 
-/* A list of the working `response` and `weights`. */
-SEXP call_working_rows(SEXP link, SEXP y, SEXP eta, SEXP weights) {
-  const double *values = r_doubles(y, "y", ANY_LENGTH);
-  const int rows = Rf_length(y);
-  const char *names[] = {"response", "weights", ""};
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  double *response = REAL(SET_VECTOR_ELT(result, 0, Rf_allocVector(REALSXP, rows)));
-  SEXP working = r_copy_doubles(r_doubles(weights, "weights", rows), (size_t)rows);
-  SET_VECTOR_ELT(result, 1, working);
-  ca_working_rows(read_link(link), rows, values, r_doubles(eta, "eta", rows), response,
-                  REAL(working));
-  UNPROTECT(1);
-  return result;
-}
-
 /* `fit` is the regression's estimate, `values` has its pillow's columns and then its response, and
  * `given` their kinds. Returns the fields of ca_curve, with the model as `nodes`. */
 SEXP call_fit_curve(SEXP regression, SEXP fit, SEXP values, SEXP given) {
@@ -160,13 +118,12 @@ SEXP call_fit_curve(SEXP regression, SEXP fit, SEXP values, SEXP given) {
   for (int column = 0; column < table.columns; column++)
     if (kinds[column] >= CA_GIVEN_ORDERED)
       r_check_codes(&table, column, CA_MAX_LEVELS);
-  const ca_linear_fit linear = {
-      read_errors(r_field(fit, "law")),
-      r_doubles(r_field(fit, "precision"), "precision", (R_xlen_t)r.varying * r.varying),
-      read_scales(r_field(fit, "scales"), r.panel.domains),
-      r_doubles(r_field(fit, "eta"), "eta", r.link == CA_LINK_IDENTITY ? 0 : rows),
-      r_double(r_field(fit, "variance"), "variance", DBL_MIN, DBL_MAX),
-      r_double(r_field(fit, "step_variance"), "step_variance", DBL_MIN, DBL_MAX)};
+  const ca_linear_fit linear = {read_errors(r_field(fit, "law")),
+                                r_numbers_in(fit, "precision", (R_xlen_t)r.varying * r.varying),
+                                read_scales(r_field(fit, "scales"), r.panel.domains),
+                                r_numbers_in(fit, "eta", r.link == CA_LINK_IDENTITY ? 0 : rows),
+                                r_number_in(fit, "variance", DBL_MIN),
+                                r_number_in(fit, "step_variance", DBL_MIN)};
   ca_curve curve = ca_fit_curve(&host, &r, &linear, &table, kinds);
   const char *names[] = {"nodes", "weight", "share", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
@@ -178,29 +135,69 @@ SEXP call_fit_curve(SEXP regression, SEXP fit, SEXP values, SEXP given) {
   return result;
 }
 
-/* A list of the lasting part's `means`, a matrix like `values`, and its `variances`. */
-SEXP call_smooth_errors(SEXP values, SEXP times, SEXP weights, SEXP errors) {
-  int rows = 0, columns = 0;
-  const double *given = r_matrix(values, "values", &rows, &columns);
-  const double *moments = r_doubles(times, "times", rows);
-  const double *shares = r_doubles(weights, "weights", rows);
-  const ca_errors law = read_errors(errors);
-  if (rows < 1)
-    Rf_error("`values` must have a row.");
-  check_rising(moments, 0, rows);
-  for (int i = 0; i < rows; i++)
-    if (shares[i] < 0)
-      Rf_error("`weights` must not be negative.");
-  const char *names[] = {"means", "variances", ""};
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  double *means = new_matrix(result, 0, rows, columns);
-  for (size_t e = 0; e < (size_t)rows * columns; e++)
-    means[e] = given[e];
+/* From a list of `times` and `weights`. Known rows rise in time, and have positive weights. */
+static ca_series read_series(SEXP list, int is_known) {
+  const double *times = r_numbers_in(list, "times", ANY_LENGTH);
+  const R_xlen_t rows = Rf_xlength(r_field(list, "times"));
+  r_require(rows <= MOST_ROWS && (is_known || rows > 0), "times");
+  const ca_series series = {(int)rows, times, r_numbers_in(list, "weights", rows)};
+  if (is_known) {
+    check_rising(times, 0, series.rows);
+    r_require(ca_all_within((size_t)rows, series.weights, DBL_MIN, DBL_MAX), "weights");
+  }
+  return series;
+}
+
+/* `fit` has the law's fields, with its errors as `law`. The other two are series with `effects`,
+ * and `known` has the target's further fields. Returns those of ca_adaptation and its posterior. */
+SEXP call_adapt_fit(SEXP fit, SEXP known, SEXP asked) {
+  ca_target t = {.known.series = read_series(known, 1), .asked.series = read_series(asked, 0)};
+  const int n = t.known.series.rows, m = t.asked.series.rows;
+  int rows, effects;
+  t.asked.effects = r_matrix(r_field(asked, "effects"), "effects", &rows, &effects);
+  r_require(rows == m && effects > 0, "effects");
+  t.known.effects = r_numbers_in(known, "effects", (R_xlen_t)n * effects);
+  t.terms = r_matrix(r_field(known, "terms"), "terms", &rows, &t.term_count);
+  const int q = Rf_length(r_field(fit, "sizes")), curves = Rf_length(r_field(fit, "curve_sizes"));
+  r_require(rows == n && q > 0 && curves <= t.term_count - q, "terms");
+  r_require(effects <= MOST_DEPARTURES - q - curves, "sizes");
+  t.y = r_numbers_in(known, "y", n);
+  t.origins = r_numbers_in(known, "origins", q);
+  t.shared = r_numbers_in(fit, "shared", t.term_count - curves);
+  const ca_domain_law law = {.link = read_link(r_field(fit, "link")),
+                             .errors = read_errors(r_field(fit, "law")),
+                             .sizes = r_numbers_in(fit, "sizes", q),
+                             .spread = r_numbers_in(fit, "spread", (R_xlen_t)q * q),
+                             .shared_covariance =
+                                 r_numbers_in(fit, "shared_covariance", (R_xlen_t)q * q),
+                             .variance = r_number_in(fit, "variance", DBL_MIN),
+                             .freedom = r_number_in(fit, "freedom", DBL_MIN),
+                             .row_variance = r_number_in(fit, "row_variance", DBL_MIN),
+                             .varying = q,
+                             .curves = curves,
+                             .movements = effects - 1,
+                             .curve_sizes = r_numbers_in(fit, "curve_sizes", curves)};
   const ca_host host = r_host(1);
-  ca_smooth_errors(&host, law, rows, columns, moments, shares, means,
-                   new_matrix(result, 1, rows, 1));
+  const ca_adaptation made = ca_adapt(&host, &law, &t);
+  const int size = ca_departure_count(&law);
+  const char *names[] = {"slopes", "shifts",  "covariance", "prior",
+                         "noises", "lasting", "scale",      ""};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  set_matrix(result, 0, t.term_count, size + 1, made.slopes);
+  set_matrix(result, 1, m, size + 1, made.shifts);
+  set_matrix(result, 2, size, size, made.posterior.covariance);
+  set_matrix(result, 3, size, size, made.posterior.prior);
+  SET_VECTOR_ELT(result, 4, r_copy_doubles(made.noises, (size_t)m));
+  SET_VECTOR_ELT(result, 5, r_copy_doubles(made.lasting, (size_t)m));
+  SET_VECTOR_ELT(result, 6, Rf_ScalarReal(made.posterior.scale));
   UNPROTECT(1);
   return result;
+}
+
+SEXP call_lasting_variance(SEXP errors, SEXP known, SEXP asked) {
+  const ca_host host = r_host(1);
+  return Rf_ScalarReal(ca_lasting_variance(&host, read_errors(errors), read_series(known, 1),
+                                           read_series(asked, 0)));
 }
 
 /* One of a list of columns, mended as a causal model's draws are, to keep the constraints among

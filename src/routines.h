@@ -5,6 +5,7 @@
 #include "r_support.h"
 
 SEXP call_node_terms(SEXP plan, SEXP values);
+SEXP call_expect_adapted(SEXP node, SEXP column, SEXP values);
 SEXP call_implied_moves(SEXP table, SEXP plan, SEXP terms, SEXP is_replicate, SEXP report);
 SEXP call_move_variance(SEXP table, SEXP plan, SEXP terms, SEXP left, SEXP right, SEXP report);
 SEXP call_tilt(SEXP table, SEXP responses, SEXP covariance);
@@ -60,11 +61,10 @@ SEXP call_recombine(SEXP members, SEXP target, SEXP real, SEXP size, SEXP bounds
 SEXP call_expect_components(SEXP member, SEXP target);
 SEXP call_grow_tree(SEXP table, SEXP plan, SEXP bandwidths, SEXP threshold, SEXP limit, SEXP real,
                     SEXP report);
-SEXP call_mix_priors(SEXP panel, SEXP errors, SEXP spreads, SEXP scales, SEXP log_chances);
 SEXP call_estimate_regression(SEXP regression);
-SEXP call_working_rows(SEXP link, SEXP y, SEXP eta, SEXP weights);
 SEXP call_fit_curve(SEXP regression, SEXP fit, SEXP values, SEXP given);
-SEXP call_smooth_errors(SEXP values, SEXP times, SEXP weights, SEXP errors);
+SEXP call_adapt_fit(SEXP fit, SEXP known, SEXP asked);
+SEXP call_lasting_variance(SEXP errors, SEXP known, SEXP asked);
 SEXP call_mend_column(SEXP constraints, SEXP columns, SEXP column, SEXP is_drawn, SEXP may_clamp);
 
 #endif

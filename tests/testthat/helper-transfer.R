@@ -43,8 +43,9 @@ simulate_series <- function(domains = 20, periods = 15, persistence = 0.8) {
 transfer_routine_examples <- quote({
   predict.mechanism(mechanism, panel[7:8, ], "y", panel[1:6, ])
   panel$year <- 1:12
-  timed <- learn_mechanism(panel, "site", time = "year")
-  predict.mechanism(timed, panel[7:8, ], "y", panel[1:6, ])
+  panel$y <- panel$y + sin(panel$year / 2 + panel$site) * 3
+  lasting <- learn_mechanism(panel, "site", time = "year")
+  predict.mechanism(lasting, panel[7:8, ], "y", panel[1:6, ], interval = "prediction", by = "site")
   panel$y <- panel$x + sin(2 * panel$x)^2 + runif(72, 0, 0.01)
   augment_transfer(panel[1:6, ], learn_mechanism(panel, "site", time = "year"), size = 20)
   panel <- transform(panel[1:2], y = x + rexp(72))

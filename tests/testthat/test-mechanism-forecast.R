@@ -52,7 +52,8 @@ test_that("the variance of a mean of lasting errors is that of dense matrices", 
   all <- 2 * (rates[2] * exp(-rates[1] * lags) - rates[1] * exp(-rates[2] * lags)) / diff(rates)
   known <- all[1:3, 1:3] + diag(0.4 / fit$known$weights)
   left <- all[4:7, 4:7] - all[4:7, 1:3] %*% solve(known, all[1:3, 4:7])
-  expect_equal(c(lasting_variance(1:4, rows, diag(left), fit)), sum(left * tcrossprod(1:4)))
+  variance <- group_variances(1:4 + 0, rows$times, rows$groups, diag(left), lasting_total(fit))
+  expect_equal(variance, sum(left * tcrossprod(1:4)))
 })
 
 test_that("a school's mean is covered, for numbers, logarithms, shares and counts", {

@@ -143,7 +143,7 @@ test_that("a damaged chain of adapted regressions never crashes the causal model
   learned$coded <- column_codings(learned)
   table <- list(values = learned$sources$values[1:20, ], blueprint = learned$blueprint)
   known <- c(table, list(times = 0:19 + 0, weights = rep(1, 20)))
-  model <- chain_model(adapt_chain(learned$chains[[1]], known, 1:2, learned), 2L, table, learned)
+  model <- chain_model(learned$chains[[1]], known, c(1, 2), table, learned)
   draw <- function(model) try(.Call(C_simulate, model, 5L, NULL, 1L, identity), silent = TRUE)
   expect_length(draw(model), 5)
   paths <- Filter(function(path) length(path) < 6, leaf_paths(model))

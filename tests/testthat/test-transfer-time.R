@@ -3,41 +3,66 @@ timed <- learn_mechanism(series[series$site > 1, ], "site", time = "year")
 known <- series[1:6, ]
 later <- series[7:15, ]
 
+# Each pair of a kind of domain and a scale, for two varying terms and six residuals `y`.
+dense_priors <- function(fit, y) {
+  reach <- 3 * sqrt(trigamma(fit$freedom / 2))
+  seen <- log(var(y) / fit$variance + 1e-3)
+  scales <- exp(seq(min(-reach, seen - 1), max(reach, seen), length.out = 12))
+  usual <- proportions(dgamma(1 / scales, fit$freedom / 2, fit$freedom / 2) / scales)
+  unit <- fit$variance * (fit$law$lasting + fit$law$noise)
+  spreads <- Map(function(widening, vague) {
+    fit$shared_covariance + fit$spread * sqrt(tcrossprod(c(1, widening))) +
+      diag(c((vague > 0) * (4 * fit$spread[1] + unit), vague * unit / fit$sizes[2]))
+  }, c(0.5, 1.2, 4, 1, 1, 1), c(0, 0, 0, 1.5, 10, 1))
+  list(
+    scales = rep(fit$variance * scales, 6), spreads = rep(spreads, each = 12),
+    chances = c(outer(usual + 0.01 / 12, c(0.45, 0.4, 0.12, 0.01, 0.01, 0.01)))
+  )
+}
+
 test_that("the filter, the mixture of priors and the smoother agree with dense matrices", {
   withr::local_seed(2)
   times <- c(0, 1, 1, 3.5, 4, 9)
-  weights <- runif(6, 0.5, 2)
+  asked <- c(11, 1, 3)
   terms <- cbind(1, rnorm(6))
-  values <- matrix(rnorm(12), 6)
-  y <- values[, 1, drop = FALSE]
-  panel <- list(values = y, weights = weights, times = times, terms = terms, starts = c(0L, 6L))
-  spreads <- list(matrix(c(1, 0.3, 0.3, 0.5), 2), diag(4, 2))
-  pairs <- expand.grid(scale = c(1.5, 0.3), kind = 1:2)
-  lags <- abs(outer(times, times, "-"))
+  rows <- list(y = rnorm(6), terms = terms, times = times, weights = runif(6, 0.5, 2))
+  fit <- list(
+    family = "normal", shared = c(0.2, -1), sizes = c(1, 0.8), variance = 0.7, freedom = 5,
+    spread = matrix(c(1, 0.3, 0.3, 0.5), 2), shared_covariance = diag(0.1, 2), row_variance = 1
+  )
+  y <- drop(rows$y - terms %*% fit$shared)
+  lags <- abs(outer(c(times, asked), c(times, asked), "-"))
   for (momentum in c(0, 0.6)) {
-    law <- list(persistence = 0.7, lasting = 2, momentum = momentum, noise = 0.4)
+    fit$law <- list(persistence = 0.7, lasting = 2, momentum = momentum, noise = 0.4)
     rates <- -log(c(0.7, 0.7 * momentum))
     lasting <- 2 * 0.7^lags
     if (momentum > 0) {
       lasting <- 2 * (rates[2] * exp(-rates[1] * lags) - rates[1] * exp(-rates[2] * lags))
       lasting <- lasting / diff(rates)
     }
-    errors <- lasting + diag(0.4 / weights)
-    each <- mapply(pairs$scale, spreads[pairs$kind], FUN = function(scale, spread) {
+    errors <- lasting[1:6, 1:6] + diag(0.4 / rows$weights)
+    priors <- dense_priors(fit, y)
+    each <- mapply(priors$scales, priors$spreads, FUN = function(scale, spread) {
       total <- terms %*% spread %*% t(terms) + scale * errors
       gain <- spread %*% t(terms) %*% solve(total)
       evidence <- exp(-sum(y * solve(total, y)) / 2) / sqrt(det(total))
       c(evidence, gain %*% y, spread - gain %*% terms %*% spread + tcrossprod(gain %*% y))
     })
-    shares <- proportions(each[1, ] * 1:4)
-    mixed <- .Call(C_mix_priors, panel, law, unlist(spreads), c(1.5, 0.3), log(matrix(1:4, 2)))
-    expect_equal(c(mixed$mean, mixed$covariance + tcrossprod(mixed$mean)), c(each[-1, ] %*% shares))
-    expect_equal(log(mixed$scale), sum(shares * log(pairs$scale)))
+    shares <- proportions(each[1, ] * priors$chances)
+    made <- adapt_fit(fit, c(rows, list(origins = c(0, 0))), matrix(0L, 2, 0), asked, NULL)
+    mean <- made$slopes[, 1] - fit$shared
+    squares <- tcrossprod(made$slopes[, -1]) + tcrossprod(mean)
+    expect_equal(c(mean, squares), c(each[-1, ] %*% shares))
+    expect_equal(log(made$scale), sum(shares * log(priors$scales)))
 
-    smooth <- .Call(C_smooth_errors, values, times, replace(weights, 4, 0), law)
-    gain <- lasting[, -4] %*% solve(errors[-4, -4])
-    expect_equal(smooth$means, gain %*% values[-4, ])
-    expect_equal(c(smooth$variances), diag(lasting - gain %*% lasting[-4, ]))
+    gain <- lasting[7:9, 1:6] %*% solve(errors)
+    expect_equal(made$shifts, gain %*% cbind(y - terms %*% mean, -terms %*% made$slopes[, -1]))
+    left <- lasting[7:9, 7:9] - gain %*% lasting[1:6, 7:9]
+    expect_equal(made$noises, made$scale * (diag(left) + 0.4))
+    summed <- list(times = asked, weights = c(1, -2, 0.5))
+    expect_equal(
+      .Call(C_lasting_variance, fit$law, rows, summed), sum(left * tcrossprod(summed$weights))
+    )
   }
 })
 

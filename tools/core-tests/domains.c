@@ -2,6 +2,7 @@
 #include "test_host.h"
 
 #include "../../src/core/base/rng.h"
+#include "../../src/core/domains/adaptation.h"
 #include "../../src/core/domains/curve.h"
 #include "../../src/core/domains/estimate.h"
 #include "../../src/core/numeric/simd.h"
@@ -70,13 +71,37 @@ static void check_curve(double square, int is_timed) {
   test_release();
 }
 
+/* The last domain's rows lead to its slope, and with none of them it is the sources'. */
+static void check_adaptation(ca_link link, int rows) {
+  const ca_host host = test_host(1);
+  const ca_panel_regression r = draw_regression(&host, link, 1, 0);
+  const double sizes[] = {1, 1}, spread[] = {1, 0, 0, 1}, zeros[2 * PERIODS] = {0};
+  const int first = r.panel.starts[DOMAINS - 1];
+  double terms[2 * PERIODS];
+  for (int i = 0; i < 2 * rows; i++)
+    terms[i] = r.panel.values[first + i % rows + i / rows * r.panel.rows];
+  const ca_domain_law law = {link, {0.5, 0.1, 0, 1}, sizes, spread, zeros, 0.25, 10, 1, 2, 0, 1, 0};
+  const ca_target target = {.known = {{rows, r.times + first, r.panel.weights}, zeros},
+                            .asked = {{3, r.times + first, NULL}, zeros},
+                            .term_count = 2,
+                            .y = r.panel.values + 2 * (size_t)r.panel.rows + first,
+                            .terms = terms,
+                            .shared = zeros,
+                            .origins = zeros};
+  const double slope = ca_adapt(&host, &law, &target).slopes[1];
+  CHECK(rows ? fabs(slope - 0.7) < 0.5 : slope == 0);
+  test_release();
+}
+
 /* With no lasting error the smoother finds none. */
 static void check_smoother(void) {
   const ca_host host = test_host(1);
-  const double times[] = {0, 1, 1, 4}, weights[] = {1, 1, 2, 0};
-  double values[] = {1, 1, 1, 1}, variances[4];
-  ca_smooth_errors(&host, (ca_errors){0.8, 0, 0.5, 1}, 4, 1, times, weights, values, variances);
-  CHECK(values[3] == 0 && variances[0] == 0);
+  const double times[] = {0, 1, 1, 4}, weights[] = {1, 1, 2}, values[] = {1, 1, 1};
+  const ca_series known = {3, times, weights}, asked = {4, times, NULL};
+  double variances[4];
+  const double *means =
+      ca_smooth_errors(&host, (ca_errors){0.8, 0, 0.5, 1}, known, 1, values, asked, variances);
+  CHECK(means[3] == 0 && variances[0] == 0);
   test_release();
 }
 
@@ -84,6 +109,10 @@ int main(void) {
   for (int bytes = 16; bytes <= 64; bytes *= 2) {
     ca_simd_limit(bytes);
     check_smoother();
+    for (int rows = 0; rows <= PERIODS; rows += PERIODS) {
+      check_adaptation(CA_LINK_IDENTITY, rows);
+      check_adaptation(CA_LINK_LOG, rows);
+    }
     for (int is_timed = 0; is_timed < 2; is_timed++) {
       for (int link = CA_LINK_IDENTITY; link <= CA_LINK_LOG; link++)
         check_slope((ca_link)link, is_timed);

@@ -19,28 +19,27 @@ static moments moments_of(const ca_adapted *a, int part, int row) {
   return (moments){mean[0], mean[CA_STRIDE]};
 }
 
-static size_t period_of(const ca_adapted *a, const ca_chunk *chunk, int row) {
-  const double period = chunk->columns[a->clock][row];
-  return period > 0 && period < a->periods ? (size_t)period : 0;
+static size_t period_of(const ca_adapted *a, double clock) {
+  return clock > 0 && clock < a->periods ? (size_t)clock : 0;
 }
 
-static void find_moments(const ca_adapted *a, const ca_chunk *chunk) {
+/* The first part comes last, so that its sums stay in the scratch. */
+static void find_moments(const ca_adapted *a, const double *const *columns, int first, int rows) {
   ca_adapted_scratch *s = a->scratch;
-  const int rows = chunk->inputs.rows, terms = ca_term_count(&a->plan);
-  ca_write_terms(&a->plan, (const double *const *)chunk->columns, 0, rows, &s->inputs, s->terms,
-                 CA_STRIDE);
-  for (int k = 0; k < a->part_count; k++) {
+  const int terms = ca_term_count(&a->plan);
+  ca_write_terms(&a->plan, columns, first, rows, &s->inputs, s->terms, CA_STRIDE);
+  for (int k = a->part_count - 1; k >= 0; k--) {
     const ca_linear_part *part = a->parts + k;
     double *mean = s->moments + 2 * CA_STRIDE * k, *variance = mean + CA_STRIDE;
-    for (int i = 0; i < rows; i++)
-      variance[i] = part->noises[period_of(a, chunk, i)];
-    for (size_t j = 0; j < (size_t)part->width; j++) {
-      double *sums = j ? s->sums : mean;
-      ca_multiply(rows, 1, terms, s->terms, CA_STRIDE, part->slopes + j * terms, (size_t)terms,
-                  sums, CA_STRIDE, CA_OVERWRITE);
-      for (int i = 0; i < rows; i++) {
-        sums[i] += part->shifts[period_of(a, chunk, i) + j * a->periods];
-        variance[i] += j ? sums[i] * sums[i] : 0;
+    ca_multiply(rows, part->width, terms, s->terms, CA_STRIDE, part->slopes, (size_t)terms, s->sums,
+                CA_STRIDE, CA_OVERWRITE);
+    for (int i = 0; i < rows; i++) {
+      const size_t period = period_of(a, columns[a->clock][first + i]);
+      mean[i] = s->sums[i] + part->shifts[period];
+      variance[i] = part->noises[period];
+      for (size_t j = 1; j < (size_t)part->width; j++) {
+        const double loading = s->sums[i + j * CA_STRIDE] += part->shifts[period + j * a->periods];
+        variance[i] += loading * loading;
       }
     }
   }
@@ -104,13 +103,13 @@ static double level_quantile(const ca_adapted *a, int row, double share) {
   return level;
 }
 
-static double level_log_density(const ca_adapted *a, int row, double x) {
+static double level_probability(const ca_adapted *a, int row, double x) {
   double chance = 1;
   for (int level = a->part_count; level > 0 && level >= x; level--) {
     const double own = level_chance(moments_of(a, level - 1, row));
     chance *= level == x ? own : 1 - own;
   }
-  return log(chance + 1e-300);
+  return chance;
 }
 
 /* Gives a normal score the shape of the sources' errors, as far as the row's variance is theirs and
@@ -149,15 +148,16 @@ static void quantiles(const ca_conditional *self, const ca_chunk *chunk, const d
   const ca_adapted *a = (const ca_adapted *)self;
   const ca_coding *coding = a->plan.codings + a->column;
   const int rows = chunk->inputs.rows;
-  find_moments(a, chunk);
+  find_moments(a, (const double *const *)chunk->columns, 0, chunk->inputs.rows);
   for (int i = 0; i < rows; i++) {
     const moments m = moments_of(a, 0, i);
     const double share = fmin(fmax(shares[i], 1e-9), 1 - 1e-9);
     out[i] = a->link == CA_LINK_LOGIT ? level_quantile(a, i, share)
              : a->link == CA_LINK_LOG ? count_quantile(count_law_of(a, m), share)
                                       : normal_score(share);
+    const double noise = a->parts->noises[period_of(a, chunk->columns[a->clock][i])];
     if (a->link == CA_LINK_IDENTITY && are_draws && a->shape)
-      out[i] = shape_score(a, out[i], a->parts->noises[period_of(a, chunk, i)] / m.variance);
+      out[i] = shape_score(a, out[i], noise / m.variance);
     out[i] *= a->link == CA_LINK_IDENTITY ? sqrt(m.variance) : 1;
   }
   if (a->link == CA_LINK_IDENTITY && are_draws)
@@ -170,7 +170,7 @@ static void quantiles(const ca_conditional *self, const ca_chunk *chunk, const d
 static void log_densities(const ca_conditional *self, const ca_chunk *chunk, const double *values,
                           size_t step, double *out) {
   const ca_adapted *a = (const ca_adapted *)self;
-  find_moments(a, chunk);
+  find_moments(a, (const double *const *)chunk->columns, 0, chunk->inputs.rows);
   for (int i = 0; i < chunk->inputs.rows; i++) {
     const moments m = moments_of(a, 0, i);
     const double x = values[step * i];
@@ -178,7 +178,7 @@ static void log_densities(const ca_conditional *self, const ca_chunk *chunk, con
       const double gap = ca_to_term(a->plan.codings + a->column, x) - m.mean;
       out[i] = -(gap * gap / m.variance + log(m.variance)) / 2;
     } else {
-      out[i] = a->link == CA_LINK_LOGIT ? level_log_density(a, i, x)
+      out[i] = a->link == CA_LINK_LOGIT ? log(level_probability(a, i, x) + 1e-300)
                                         : count_log_density(count_law_of(a, m), fmax(x, 0));
     }
   }
@@ -186,4 +186,34 @@ static void log_densities(const ca_conditional *self, const ca_chunk *chunk, con
 
 void ca_supply_adapted(ca_adapted *a) {
   a->conditional = (ca_conditional){a->link != CA_LINK_LOGIT, quantiles, log_densities};
+}
+
+/* A log scale's mean lies above its median. But where the coefficients are in great doubt, that
+ * excess would come from a normal tail that nothing vouches for. */
+static double number_mean(const ca_coding *coding, moments m, double noise) {
+  const double square = coding->scale * coding->scale, doubt = square * (m.variance - noise);
+  const double excess = (square * noise + doubt / (1 + doubt * doubt)) / 2;
+  return ca_from_term(coding, m.mean + (isnan(coding->shift) ? 0 : excess / coding->scale));
+}
+
+void ca_expect_adapted(const ca_adapted *a, const double *const *columns, int rows, double *out,
+                       double *sums) {
+  const ca_coding *coding = a->plan.codings + a->column;
+  const size_t ld = (size_t)rows;
+  for (int row = 0; row < rows; row++) {
+    const int i = row % CA_CHUNK;
+    if (i == 0)
+      find_moments(a, columns, row, ca_chunk_rows(row, rows));
+    const moments m = moments_of(a, 0, i);
+    const double noise = a->parts->noises[period_of(a, columns[a->clock][row])];
+    for (int level = 0; level < (coding->levels ? coding->levels : 1); level++)
+      out[row + level * ld] = isnan(m.mean)              ? m.mean
+                              : a->link == CA_LINK_LOGIT ? level_probability(a, i, level)
+                              : a->link == CA_LINK_LOG   ? count_law_of(a, m).mean
+                                                         : number_mean(coding, m, noise);
+    sums[row] = m.mean;
+    sums[row + ld] = m.variance;
+    for (size_t j = 1; j < (size_t)a->parts->width; j++)
+      sums[row + (j + 1) * ld] = a->scratch->sums[i + j * CA_STRIDE];
+  }
 }

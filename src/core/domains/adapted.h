@@ -20,8 +20,8 @@ typedef struct {
 /* Several regressions may share one, so a model that holds them runs on one thread. */
 typedef struct {
   ca_inputs inputs;
-  /* Columns of CA_STRIDE: the terms and a spare one; one of a part's sums; and each part's mean and
-   * variance. */
+  /* Columns of CA_STRIDE: the terms and a spare one; a part's `width` of sums; and each part's mean
+   * and variance. */
   double *terms, *sums, *moments;
 } ca_adapted_scratch;
 
@@ -45,5 +45,10 @@ typedef struct {
 
 /* Sets the `conditional`, once the other fields are set. */
 void ca_supply_adapted(ca_adapted *adapted);
+
+/* Writes each row's mean, or a column of probabilities for each level; NaN if the row lacks a term.
+ * `sums` gets columns for the first part's linear predictor: its mean, variance and loadings. */
+void ca_expect_adapted(const ca_adapted *a, const double *const *columns, int rows, double *out,
+                       double *sums);
 
 #endif

@@ -50,7 +50,7 @@ static double digamma(double x) {
   return sum - log(z) - z / 2 - z * z / 12 * (1 - z * z / 10);
 }
 
-static double trigamma(double x) {
+double ca_trigamma(double x) {
   double sum = 0;
   for (int k = 0; k < 6; k++)
     sum += 1 / ((x + k) * (x + k));
@@ -229,14 +229,14 @@ static void update_scales(job *j) {
     count++;
     sum += logs[k];
     squares += logs[k] * logs[k];
-    noise += trigamma(j->freedoms[k] / 2);
+    noise += ca_trigamma(j->freedoms[k] / 2);
   }
   fit->variance = pooled;
   fit->freedom = 4;
   if (count > 2) {
     const double excess = fmax((squares - sum * sum / count) / (count - 1) - noise / count, 0.02);
     for (int k = 0; k < domains; k++) {
-      const double weight = isnan(logs[k]) ? 0 : 1 / (excess + trigamma(j->freedoms[k] / 2));
+      const double weight = isnan(logs[k]) ? 0 : 1 / (excess + ca_trigamma(j->freedoms[k] / 2));
       weighted += weight > 0 ? weight * logs[k] : 0;
       total += weight;
     }

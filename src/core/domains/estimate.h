@@ -24,4 +24,7 @@ typedef struct {
 
 ca_estimate ca_estimate_regression(const ca_host *host, const ca_panel_regression *r);
 
+/* The variance of the log of a gamma variable of this shape. */
+double ca_trigamma(double x);
+
 #endif

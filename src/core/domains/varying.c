@@ -1,5 +1,6 @@
 #include "varying.h"
 
+#include "../base/sort.h"
 #include "../numeric/kernels.h"
 #include "../numeric/simd.h"
 
@@ -214,27 +215,72 @@ static void smooth_variances(const ca_filter_step *filter, int rows, double *var
   }
 }
 
-void ca_smooth_errors(const ca_host *host, ca_errors errors, int rows, int columns,
-                      const double *times, const double *weights, double *values,
-                      double *variances) {
-  ca_filter_step *filter = CA_NEW(host, ca_filter_step, rows);
+/* The known rows and then the asked times, sorted together. */
+static const ca_keyed *sort_together(const ca_host *host, ca_series known, ca_series asked) {
+  ca_keyed *all = CA_NEW(host, ca_keyed, known.rows + asked.rows);
+  for (int i = 0; i < known.rows + asked.rows; i++)
+    all[i] = (ca_keyed){i < known.rows ? known.times[i] : asked.times[i - known.rows], i};
+  ca_sort_keyed(all, known.rows + asked.rows);
+  return all;
+}
+
+double *ca_smooth_errors(const ca_host *host, ca_errors errors, ca_series known, int columns,
+                         const double *values, ca_series asked, double *variances) {
+  const int rows = known.rows + asked.rows;
   const size_t ld = ca_padded((size_t)columns);
+  const ca_keyed *all = sort_together(host, known, asked);
+  ca_filter_step *filter = CA_NEW(host, ca_filter_step, rows);
   double *surprises = CA_ZEROS(host, double, ld *rows), *ones = CA_NEW(host, double, rows);
-  for (int i = 0; i < rows; i++)
+  double *times = CA_NEW(host, double, rows), *weights = CA_NEW(host, double, rows);
+  double *smoothed = CA_NEW(host, double, rows);
+  double *means = CA_NEW(host, double, (size_t)asked.rows *columns);
+  /* An asked time is a row of zeros with no weight. */
+  for (int i = 0; i < rows; i++) {
+    const int row = all[i].index;
     ones[i] = 1;
+    times[i] = all[i].key;
+    weights[i] = row < known.rows ? known.weights[row] : 0;
+    for (size_t j = 0; j < (size_t)columns && row < known.rows; j++)
+      surprises[j + i * ld] = values[row + j * known.rows];
+  }
   plan_filter(errors, rows, times, weights, filter);
-  smooth_variances(filter, rows, variances);
-  gather_rows(values, (size_t)rows, columns, rows, ld, surprises);
+  smooth_variances(filter, rows, smoothed);
   CA_DISPATCH(find_surprises)(filter, ones, rows, ld, surprises);
-  for (int j = 0; j < columns; j++, values += rows, surprises++) {
+  for (size_t j = 0; j < (size_t)columns; j++) {
     double on_level = 0, on_drift = 0;
     for (int i = rows - 1; i >= 0; i--) {
       const ca_filter_step f = filter[i];
-      on_level +=
-          f.precision * (surprises[i * ld] - f.variance * on_level - f.covariance * on_drift);
-      values[i] += f.variance * on_level + f.covariance * on_drift - surprises[i * ld];
+      const double surprise = surprises[j + i * ld];
+      const int at = all[i].index - known.rows;
+      on_level += f.precision * (surprise - f.variance * on_level - f.covariance * on_drift);
+      if (at >= 0) {
+        means[at + j * asked.rows] = f.variance * on_level + f.covariance * on_drift - surprise;
+        variances[at] = smoothed[i];
+      }
       on_drift = (f.level_kept - f.drift_kept) * on_level + f.drift_kept * on_drift;
       on_level *= f.level_kept;
     }
   }
+  return means;
+}
+
+/* The covariance of the lasting part at each of the `rows` with its weighted sum over `summed`. */
+static double *covariances_with(const ca_host *host, ca_errors errors, ca_series rows,
+                                ca_series summed) {
+  double *out = CA_ZEROS(host, double, rows.rows);
+  for (int i = 0; i < rows.rows; i++, host->poll())
+    for (int k = 0; k < summed.rows; k++)
+      out[i] += errors.lasting * summed.weights[k] *
+                ca_lasting_correlation(errors, fabs(rows.times[i] - summed.times[k]));
+  return out;
+}
+
+double ca_lasting_variance(const ca_host *host, ca_errors errors, ca_series known,
+                           ca_series asked) {
+  const size_t m = (size_t)asked.rows;
+  const double *explained =
+      ca_smooth_errors(host, errors, known, 1, covariances_with(host, errors, known, asked), asked,
+                       CA_NEW(host, double, m));
+  const double whole = ca_dot(m, asked.weights, covariances_with(host, errors, asked, asked));
+  return fmax(whole - ca_dot(m, asked.weights, explained), 0);
 }

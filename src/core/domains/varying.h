@@ -63,11 +63,18 @@ ca_varying_work ca_varying_work_new(const ca_host *host, const ca_varying *model
 void ca_sum_domains(const ca_host *host, const ca_varying *model, int stride, int has_posteriors,
                     const ca_varying_work *work);
 
-/* Overwrites each column of one domain's `values` with the posterior mean of its lasting part, and
- * gives that part's posterior `variances`. A row of weight zero is a time that is only asked about.
- */
-void ca_smooth_errors(const ca_host *host, ca_errors errors, int rows, int columns,
-                      const double *times, const double *weights, double *values,
-                      double *variances);
+/* One domain's rows in order of time; or times that are asked about, in any order. */
+typedef struct {
+  int rows;
+  const double *times, *weights;
+} ca_series;
+
+/* Returns, at the `asked` times, the posterior mean of the lasting part of each column of the
+ * `known` rows' values, and writes that part's posterior `variances`. */
+double *ca_smooth_errors(const ca_host *host, ca_errors errors, ca_series known, int columns,
+                         const double *values, ca_series asked, double *variances);
+
+/* The posterior variance of the lasting part's sum over the `asked` times, by their weights. */
+double ca_lasting_variance(const ca_host *host, ca_errors errors, ca_series known, ca_series asked);
 
 #endif
