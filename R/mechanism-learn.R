@@ -156,7 +156,7 @@ learn_parts <- function(sources, settings, chosen, by_request, call) {
   }
   check_flow_choices(obstacle, chosen, call)
   mechanism <- c(mechanism, if (length(obstacle)) untrained else learn_flow(scaled, settings, call))
-  mechanism$within <- table_within(scaled)
+  mechanism$within <- unname(within_covariance(scaled$values, table$weights, table$domains))
   warn_wild_sources(table, scaled$values, mechanism)
   if (likelihood && (!flow_draws(mechanism) || d <= most_regressed)) {
     regressions <- learn_regressions(mechanism, table, sources$graph, plan, call)

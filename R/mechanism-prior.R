@@ -1,7 +1,7 @@
 # How one member's components vary from domain to domain. src/core/domains/prior.h has the model.
 
 fit_prior <- function(components, panel, model) {
-  chains <- choose_chains(components, panel, model$layers)
+  chains <- choose_bases(components, panel, model$layers)
   bases <- unlist(chains$bases)
   means <- domain_means(components, panel)
   between <- stats::cov(means)
@@ -19,7 +19,7 @@ fit_prior <- function(components, panel, model) {
 # Chains run through the components in several orders. The more dependence a linear map leaves
 # among them, the less the domains share it, and the more weight goes to chains through the data's
 # own columns. Those are possible only while each column can be regressed on all the others.
-choose_chains <- function(components, panel, layers) {
+choose_bases <- function(components, panel, layers) {
   d <- ncol(components)
   turns <- unique(((seq_len(6L) - 1L) * d) %/% 6L)
   in_each_order <- function(basis) {

@@ -36,7 +36,7 @@ standardise_sources <- function(table, call) {
   values <- panel$values - rep(centre, each = n)
   scale <- sqrt(colMeans(values^2 * panel$weights))
   values <- values / rep(scale, each = n)
-  spread <- sqrt(diag(within_covariance(values, panel)))
+  spread <- sqrt(diag(within_covariance(values, panel$weights, panel_domains(panel))))
   refuse_columns(names(spread)[spread < 1e-7], "{?is/are} constant within every domain", call)
   # Training amplifies differences in the last bit. On this grid a change of unit leaves none.
   grid <- rep(2^(floor(log2(spread) + 0.3) - 16), each = n)
@@ -48,18 +48,13 @@ standardise_sources <- function(table, call) {
   )
 }
 
-within_covariance <- function(x, panel) {
-  crossprod(centre_within(x, panel) * sqrt(panel$weights)) / sum(panel$weights)
-}
-
-# The same from a table, in which a missing value counts as its domain's mean.
-table_within <- function(table) {
-  seen <- !is.na(table$values)
-  values <- replace(table$values, !seen, 0)
-  totals <- pmax(rowsum(seen * table$weights, table$domains), 1e-300)
-  means <- rowsum(values * table$weights, table$domains) / totals
-  centred <- (values - means[table$domains, , drop = FALSE]) * seen
-  unname(crossprod(centred * sqrt(table$weights)) / sum(table$weights))
+# The pooled covariance within domains, in which a missing value counts as its domain's mean.
+within_covariance <- function(values, weights, domains) {
+  seen <- !is.na(values)
+  values[!seen] <- 0
+  means <- rowsum(values * weights, domains) / pmax(rowsum(seen * weights, domains), 1e-300)
+  centred <- (values - means[domains, , drop = FALSE]) * seen
+  crossprod(centred * sqrt(weights)) / sum(weights)
 }
 
 whiten_within <- function(panel, call) {
@@ -71,7 +66,7 @@ whiten_within <- function(panel, call) {
       i = "Beyond one row each they need {d} distinct rows between them, and have {spare}."
     ), call = call)
   }
-  covariance <- within_covariance(panel$values, panel)
+  covariance <- within_covariance(panel$values, panel$weights, panel_domains(panel))
   # Unlike chol(), qr() moves aside only the columns that earlier ones explain.
   decomposition <- qr(stats::cov2cor(covariance), tol = 1e-8)
   refuse_columns(
