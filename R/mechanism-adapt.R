@@ -26,7 +26,9 @@ adapt_node <- function(node, target, times, mechanism, replicate = FALSE) {
     used <- used[!is.na(y[used])]
     known <- list(
       y = y[used], terms = terms[used, , drop = FALSE], times = target$times[used],
-      weights = weights[used] / mean(weights[used]), origins = means[seq_len(node$varying)]
+      weights = weights[used] / mean(weights[used]),
+      # A level that no row bears on is predicted as in a new domain, which has no means.
+      origins = means[seq_len(node$varying)] * (length(used) > 0L)
     )
     if (fit$family == "normal") {
       noise <- fit$variance * fit$law$noise

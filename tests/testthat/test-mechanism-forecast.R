@@ -205,3 +205,17 @@ test_that("cv_transfer()'s rivals keep an offset", {
   alone <- cv_transfer(data, "id", lm, y ~ 1, time = "t", folds = 2)$results
   expect_true("fixed effects" %in% alone$method)
 })
+
+test_that("the odds between levels that a target lacks do not hang on where its rows lie", {
+  withr::local_seed(3)
+  data <- blank_panel(20, 30)[-1]
+  slopes <- rnorm(20, sd = 2)[data$id]
+  data$kind <- cut(slopes * data$x + rlogis(600), c(-Inf, 0, 2, Inf), letters[1:3])
+  learned <- learn_mechanism(data, "id")
+  odds <- function(x) {
+    known <- data.frame(x = x, kind = factor("c", letters[1:3]))
+    chances <- predict(learned, data.frame(x = 0.5), "kind", known, type = "prob")
+    chances[, "b"] / chances[, "a"]
+  }
+  expect_equal(odds(c(2, 3)), odds(c(-0.5, 0.5)))
+})
