@@ -19,6 +19,10 @@
 #' @param graph An `admg`, or anything that [as_admg()] takes.
 #' @param alpha A number: the chance of any false alarm when the graph is right.
 #' @param weights A string naming a column of survey weights, or `NULL`.
+#' @param na_action A string. `"fail"` refuses missing values, and `"drop"` leaves out incomplete
+#'   rows. `"available"` completes them as if the graph were right, which draws random numbers, and
+#'   counts only the observed cells' evidence. It supposes that cells are missing at random. A claim
+#'   is not tested unless ten rows have both of its ends.
 #' @inheritParams discover_lingam
 #' @param x A result of `check_graph()`.
 #' @param ... Not used.
@@ -36,15 +40,15 @@
 #' as.data.frame(result)
 #' @export
 check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
-                        na_action = c("fail", "drop")) {
+                        na_action = c("fail", "drop", "available")) {
   call <- environment()
   alpha <- check_number(alpha, 0, 1)
-  na_action <- rlang::arg_match0(na_action, c("fail", "drop"))
+  na_action <- rlang::arg_match0(na_action, c("fail", "drop", "available"))
   data <- plain_frame(data, call)
   graph <- resolve_graphs(to_admg(graph, call), names(data), call, weights = weights)[[1L]]
   table <- prepare_table(data, graph$nodes, weights, types, na_action, call)
-  if (nrow(table$values) < 10L) {
-    cli::cli_abort("The tests need at least 10 rows, not {nrow(table$values)}.")
+  if (nrow(table$values) < least_tested_rows) {
+    cli::cli_abort("The tests need at least {least_tested_rows} rows, not {nrow(table$values)}.")
   }
   claims <- implied_independences(graph, colnames(table$values))
   gather <- function(f) unlist(lapply(claims, f), use.names = FALSE)
@@ -52,7 +56,11 @@ check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
 
   numbered <- lapply(claims, lapply, function(nodes) match(nodes, colnames(table$values)) - 1L)
   statuses <- rep(core$status[["omitted"]], length(claims))
-  tests <- weigh_claims(table, numbered, statuses, TRUE, "Testing the graph")
+  tests <- if (anyNA(table$values)) {
+    test_incomplete(table, graph, numbered, statuses, call)
+  } else {
+    weigh_claims(table, numbered, statuses, TRUE, "Testing the graph")
+  }
   log_p <- tests$log_p
   adjusted <- stats::p.adjust(exp(log_p), "holm")
   contradicted <- !is.na(adjusted) & adjusted <= alpha
@@ -67,6 +75,21 @@ check_graph <- function(data, graph, alpha = 0.05, weights = NULL, types = NULL,
   )
   result <- new_frame(lapply(result, `[`, order(log_p)))
   structure(result, alpha = alpha, shape = dim(result), class = c("graph_check", "data.frame"))
+}
+
+least_tested_rows <- 10L
+
+# A score test: the cells are drawn as if the graph were right, so only observed ones can speak
+# against it. A claim is as well tested as its two ends are often seen together.
+test_incomplete <- function(table, graph, claims, statuses, call) {
+  table <- merge_copied_rows(table)
+  plan <- plan_model(graph, table, list(), FALSE, call)
+  completed <- complete_rows(table, plan, call = call, most = missing_settings$stacked)
+  tests <- weigh_claims(completed, claims, statuses, TRUE, "Testing the graph")
+  together <- crossprod(!is.na(table$values))
+  rows <- unlist(lapply(claims, function(claim) together[claim$from + 1L, claim$to + 1L]))
+  tests$freedom <- tests$freedom * unname(rows) / nrow(table$values)
+  lapply(tests, replace, rows < least_tested_rows, NA)
 }
 
 # The partial correlation that a test at `level` finds four times in five, by Fisher's transform. A

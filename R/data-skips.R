@@ -82,15 +82,40 @@ answers_skipped <- function(blueprint, values, filled) {
 # One sentence for each such column.
 describe_skips <- function(blueprint) {
   vapply(skipping_columns(blueprint), function(j) {
-    skip <- blueprint[[j]]$skip
-    labels <- unlist(Map(function(gate, level) {
-      if (is.null(gate$levels)) level else level_labels(gate)[[level + 1]]
-    }, blueprint[skip$gates], skip$levels))
     sprintf(
       "%s is missing by design, and stays so, where %s.", names(blueprint)[[j]],
-      paste(skip$gates, "is", labels, collapse = " or ")
+      describe_gates(blueprint[[j]]$skip, blueprint)
     )
   }, "", USE.NAMES = FALSE)
+}
+
+describe_gates <- function(skip, blueprint) {
+  labels <- unlist(Map(function(gate, level) {
+    if (is.null(gate$levels)) level else level_labels(gate)[[level + 1]]
+  }, blueprint[skip$gates], skip$levels))
+  paste(skip$gates, "is", labels, collapse = " or ")
+}
+
+# The data look the same whether a question did not apply or a site did not ask it. In the second
+# case the column is a hidden variable there, which matters if it links two of these `columns`.
+check_skips_harmless <- function(model, columns, call) {
+  pillows <- lapply(model$nodes[columns], `[[`, "pillow")
+  for (name in names(skipping_columns(model$blueprint[columns]))) {
+    column <- model$blueprint[[name]]
+    readers <- columns[vapply(pillows, function(pillow) name %in% pillow, NA)]
+    if (length(c(readers, setdiff(pillows[[name]], column$skip$gates))) > 1L) {
+      cli::cli_abort(c(
+        "The effect depends on why {.var {name}} is missing wherever
+         {describe_gates(column$skip, model$blueprint)}, and the data cannot tell.",
+        i = "If it does not apply there, as a spouse's age to the unmarried, give those rows one
+             value, such as 0, and draw {.var {column$skip$gates}} as a cause of it and of all
+             that it affects.",
+        i = "If it was not collected there, leave those rows out. Or leave
+             {.var {column$skip$gates}} out of the model to have the cells completed, if those
+             rows are like the rest."
+      ), class = "causalaug_unclear_skip", call = call)
+    }
+  }
 }
 
 # For new rows in the argument `arg`. The blueprint is that of a fitted `kind` of object.

@@ -52,6 +52,9 @@ fit_calibrated <- function(adapter, job, args) {
   ), call = job$call)
   real <- calibrate_job(real, adapter, args)
   model <- keep_for_refits(run_adapter(adapter, real, args), adapter, real, args)
+  if (isTRUE(real$calibration$has_completions)) {
+    return(mark_imputed(model))
+  }
   if (is.null(real$tilt)) model else mark_moved(model)
 }
 

@@ -1,3 +1,6 @@
+# With missing cells, so many arrows are tried exactly, and the rest on so many completions.
+sensitivity_settings <- list(exact = 10L, completions = 4L)
+
 #' Show what the graph did to each coefficient
 #'
 #' Which of your results rest on the graph? This fits the model again with the graph given less and
@@ -6,7 +9,8 @@
 #' put back rests on that one omission, which is then the assumption to defend.
 #'
 #' Only arrows among the formula's variables and their causes can matter, and at most 1,000 are
-#' tried. Every fit is calibrated, as [fit_augmented()] describes.
+#' tried. Every fit is calibrated, as [fit_augmented()] describes. With missing cells, the ten or
+#' more arrows that matter most are tried on all the completions, and the rest on four of each row.
 #'
 #' @param fit A model with coefficients, from [fit_augmented()] and [augment_graph()].
 #' @param lambda A numeric vector of shares from 0 to 1: how far to move from the plain fit toward
@@ -35,27 +39,79 @@ check_sensitivity <- function(fit, lambda = seq(0, 1, by = 0.25)) {
   job <- real_job(refit$job)
   problem <- job_problem(job, refit$adapter, refit$args)
   arrows <- omitted_arrows(problem$plans, colnames(calibration$values), all.vars(job$formula), call)
-  weigh <- function(implied, share = 1) {
-    tilt_weights(problem, implied, job$weights, share)$weights %||% job$weights
-  }
-  implied <- implied_moves(problem)
-  weights <- c(lapply(lambda, weigh, implied = implied), Map(function(from, to) {
-    weigh(implied_moves(problem, lapply(problem$plans, join_pair, from, to)))
-  }, arrows$from, arrows$to))
   plain <- plain_fit(refit)
   terms <- statistic_numbers(plain_estimates(plain), call)
-  estimates <- vapply(cli::cli_progress_along(weights, "Refitting"), function(k) {
-    statistic_numbers(plain_estimates(refit_model(refit, weights[[k]])), call)[names(terms)]
-  }, terms)
+  refit$job <- job
+  estimator <- sensitivity_estimator(refit, problem, terms, call)
+  estimates <- cbind(
+    estimator$shares(lambda), restored_estimates(estimator, refit, arrows, terms, call)
+  )
   errors <- if (is_open(plain, "vcov")) sqrt(diag(as.matrix(stats::vcov(plain))))[names(terms)]
   each_term <- function(x) rep(x, each = length(terms))
   result <- new_frame(list(
-    term = rep(names(terms), length(weights)),
+    term = rep(names(terms), ncol(estimates)),
     lambda = each_term(c(lambda, rep(1, length(arrows$label)))),
     restored = each_term(c(rep(NA_character_, length(lambda)), arrows$label)),
     estimate = unname(c(estimates)), shift = unname(c(estimates - terms) / (errors %||% NA_real_))
   ))
   structure(result, class = c("sensitivity_check", "data.frame"))
+}
+
+# Two functions that give a matrix with a row for each of the `terms`: one for `shares` of the way
+# to the graph, and one for the `chosen` arrows, each put back in turn.
+sensitivity_estimator <- function(refit, problem, terms, call) {
+  estimate <- function(implied, share) {
+    weights <- tilt_weights(problem, implied, refit$job$weights, share)$weights
+    fit <- refit_model(refit, weights %||% refit$job$weights)
+    statistic_numbers(plain_estimates(fit), call)[names(terms)]
+  }
+  implied <- implied_moves(problem)
+  list(
+    shares = function(shares) {
+      matrix(vapply(shares, estimate, terms, implied = implied), length(terms))
+    },
+    restoring = function(arrows, chosen = seq_along(arrows$to)) {
+      matrix(nrow = length(terms), vapply(cli::cli_progress_along(chosen, "Refitting"), function(k) {
+        k <- chosen[[k]]
+        plans <- lapply(problem$plans, join_pair, arrows$from[[k]], arrows$to[[k]])
+        estimate(implied_moves(problem, plans), 1)
+      }, terms))
+    }
+  )
+}
+
+# Many arrows are first tried on a few completions of each row. Those that move some term most are
+# then tried on all.
+restored_estimates <- function(estimator, refit, arrows, terms, call) {
+  if (!isTRUE(refit$job$calibration$has_completions) ||
+    length(arrows$to) <= sensitivity_settings$exact) {
+    return(estimator$restoring(arrows))
+  }
+  refit$job <- thin_completions(refit$job, sensitivity_settings$completions)
+  problem <- job_problem(refit$job, refit$adapter, refit$args)
+  rough <- sensitivity_estimator(refit, problem, terms, call)
+  changes <- rough$restoring(arrows) - c(rough$shares(1))
+  estimates <- changes + c(estimator$shares(1))
+  places <- Reduce(pmin, lapply(seq_along(terms), function(j) rank(-abs(changes[j, ]))))
+  chosen <- utils::head(order(places), max(sensitivity_settings$exact, length(terms)))
+  estimates[, chosen] <- estimator$restoring(arrows, chosen)
+  estimates
+}
+
+# A job of real rows, with `most` completions of each person who has more, evenly spaced by weight.
+thin_completions <- function(job, most) {
+  calibration <- job$calibration
+  people <- calibration$people %||% seq_len(job$rows)
+  weights <- unsplit(f = people, lapply(split(calibration$weights, people), function(x) {
+    if (length(x) <= most) x else diff(c(0, round(most * cumsum(x) / sum(x)))) * sum(x) / most
+  }))
+  kept <- which(weights > 0)
+  job$calibration[c("values", "weights", "people", "design")] <- list(
+    calibration$values[kept, , drop = FALSE], weights[kept], calibration$people[kept],
+    take_design(calibration$design, kept)
+  )
+  job[c("data", "real")] <- list(take_rows(job$data, kept), seq_along(kept))
+  real_job(job)
 }
 
 # The pairs among the variables and their ancestors that some plan takes to be independent.

@@ -30,7 +30,7 @@ spread_completions <- function(table, completions, most) {
       completions$filled[is_whole, , drop = FALSE], completed_values(completions, chosen)
     ),
     weights = table$weights[source] / ifelse(is_whole, 1, length(chosen))[source],
-    observed = table[c("values", "weights")]
+    observed = table[intersect(c("values", "weights", "design"), names(table))]
   )
 }
 

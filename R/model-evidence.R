@@ -31,6 +31,7 @@ weigh_plan <- function(plan, table, threads, call) {
     if (identical(wider$pillows, completing$pillows)) break
     completing <- wider
   }
+  plan$completions$plan <- imputing_plan(plan)
   plan
 }
 
@@ -66,6 +67,7 @@ evidence_rows <- function(table) {
   if (nrow(table$values) > most && is.null(table$source)) {
     some <- evenly_spaced(nrow(table$values), floor(most))
     table[c("values", "weights")] <- list(table$values[some, , drop = FALSE], table$weights[some])
+    table$design <- take_design(table$design, some)
   }
   table
 }
@@ -132,6 +134,12 @@ real_rows_under <- function(completions, table) {
   real <- pool_completions(lapply(completions, stack_completions, table = merged))
   # Whether rows and people differ, as they do not if cells are missing only by design.
   real$has_completions <- nrow(merged$values) < max(nrow(real$values), nrow(table$values))
+  if (real$has_completions) {
+    real$incomplete <- list(
+      table = merged[c("blueprint", "values", "weights")], source = real$source,
+      starts = lapply(completions, last_completion)
+    )
+  }
   real
 }
 

@@ -29,10 +29,15 @@ starting_draws <- function(table, gaps, plan) {
   }), use.names = FALSE))
 }
 
+warm_up_fits <- function(gaps, plan) {
+  fits <- log(start_settings$error / sqrt(nrow(gaps$filled))) / log(missing_share(gaps, plan))
+  min(max(ceiling(fits), start_settings$fits[[1L]]), start_settings$fits[[2L]])
+}
+
 # Each fit keeps about that share of the last one's error as its information is missing. That is
 # taken as the share of a node's rows that are incomplete, or more where a column is missing in
 # just the rows that are unlike the rest.
-warm_up_fits <- function(gaps, plan) {
+missing_share <- function(gaps, plan) {
   n <- nrow(gaps$filled)
   is_drawn <- is.na(gaps$values) & !gaps$is_idle
   nodes <- node_columns(plan)
@@ -43,8 +48,7 @@ warm_up_fits <- function(gaps, plan) {
     near <- setdiff(unlist(Filter(function(columns) j %in% columns, nodes)), j)
     greatest_share(cbind(1, centred[, near, drop = FALSE]), gaps$rows[is_drawn[, j]])
   }, 0)
-  fits <- log(start_settings$error / sqrt(n)) / log(min(max(shares, leverages), 0.99))
-  min(max(ceiling(fits), start_settings$fits[[1L]]), start_settings$fits[[2L]])
+  min(max(shares, leverages), 0.99)
 }
 
 # The greatest share that these rows hold of the sum of squares of any combination of the columns.

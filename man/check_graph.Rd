@@ -11,7 +11,7 @@ check_graph(
   alpha = 0.05,
   weights = NULL,
   types = NULL,
-  na_action = c("fail", "drop")
+  na_action = c("fail", "drop", "available")
 )
 
 \method{print}{graph_check}(x, ...)
@@ -28,7 +28,10 @@ check_graph(
 \item{types}{A named character vector that overrides columns' inferred types, as in
 \code{\link[=augment_graph]{augment_graph()}}.}
 
-\item{na_action}{A string: \code{"fail"} refuses missing values, and \code{"drop"} leaves out their rows.}
+\item{na_action}{A string. \code{"fail"} refuses missing values, and \code{"drop"} leaves out incomplete
+rows. \code{"available"} completes them as if the graph were right, which draws random numbers, and
+counts only the observed cells' evidence. It supposes that cells are missing at random. A claim
+is not tested unless ten rows have both of its ends.}
 
 \item{x}{A result of \code{check_graph()}.}
 

@@ -24,7 +24,7 @@ test_that("every row counts, and a column that is never missing keeps its mean",
   expect_equal(sum(set_lambda(rows, 0.2)$.weight), 300)
   fit <- fit_augmented(rows, lm, y ~ x)
   expect_equal(nobs(fit), 300)
-  expect_error(vcov(fit), class = "causalaug_counts_rows")
+  expect_error(logLik(fit), class = "causalaug_counts_rows")
 })
 
 test_that("a cause that is missing by its effect gives the maximum likelihood slope", {

@@ -1,0 +1,98 @@
+# Three outcomes in four are missing, so the right answers are those of the rows that have one.
+mostly_missing <- function(n = 400) {
+  data <- data.frame(x = rnorm(n), g = factor(sample(c("a", "b"), n, TRUE)))
+  data$y <- replace(data$x + (data$g == "b") + rnorm(n), seq_len(0.75 * n), NA)
+  data
+}
+
+available_rows <- function(data, graph = list(g ~ x, y ~ x + g), ...) {
+  augment_graph(data, graph, na_action = "available", ...)
+}
+
+test_that("completions() keeps what was observed, and leaves skipped cells missing", {
+  withr::local_seed(1)
+  data <- mostly_missing(200)
+  data$asked <- ifelse(data$g == "a", rpois(200, 20), NA)
+  data$asked[1:20] <- NA
+  model <- learn_causal_model(data, list(y ~ x + g, asked ~ g), na_action = "available")
+  long <- completions(model, m = 3)
+  expect_identical(long$.imp, rep(0:3, each = 200))
+  expect_identical(long$.id, rep(1:200, 4))
+  expect_equal(long[1:200, names(data)], data)
+  filled <- long[long$.imp > 0, ]
+  expect_identical(is.na(filled$asked), filled$g == "b")
+  expect_false(anyNA(filled$y))
+  expect_identical(filled$y[filled$.id > 150], rep(data$y[151:200], 3))
+  expect_error(completions(model, 0), "`m`")
+  expect_error(completions(data), "learn_causal_model")
+  whole <- completions(learn_causal_model(cars, dist ~ speed), 2)
+  expect_identical(whole$dist, rep(cars$dist, 3))
+})
+
+test_that("imputations carry the doubt in the model, and mice pools them", {
+  skip_if_not_installed("mice")
+  withr::local_seed(2)
+  data <- mostly_missing()
+  model <- learn_causal_model(data, list(g ~ x, y ~ x + g), na_action = "available")
+  pooled <- summary(mice::pool(with(mice::as.mids(completions(model, 100)), lm(y ~ x + g))))
+  # Draws from one fitted model would give two thirds of this.
+  ratios <- pooled$std.error / coef(summary(lm(y ~ x + g, data)))[, 2]
+  expect_equal(mean(ratios), 1, tolerance = 0.15)
+})
+
+test_that("Rubin's rules give the hand-worked variance and degrees of freedom", {
+  pooled <- pool_imputations(cbind(1:3), matrix(4), Inf)
+  expect_equal(c(pooled$variance), 4 + 4 / 3)
+  expect_equal(pooled$freedom, 32)
+  expect_equal(pool_imputations(cbind(1:3), matrix(4), 9)$freedom, 1 / (1 / 32 + 1 / 5.625))
+})
+
+test_that("a fit to completions has the standard errors of the observed cells", {
+  withr::local_seed(3)
+  ratios <- replicate(8, {
+    data <- mostly_missing()
+    sqrt(diag(vcov(fit_augmented(available_rows(data), lm, y ~ x + g)) / vcov(lm(y ~ x + g, data))))
+  })
+  expect_equal(mean(ratios), 1, tolerance = 0.12)
+
+  rows <- available_rows(mostly_missing())
+  fit <- fit_augmented(rows, lm, y ~ x + g)
+  before <- .Random.seed
+  errors <- sqrt(diag(vcov(fit)))
+  expect_identical(.Random.seed, before)
+  expect_identical(vcov(fit_augmented(rows, lm, y ~ x + g)), vcov(fit))
+  expect_equal(confint(fit)[, 2], coef(fit) + qt(0.975, df.residual(fit)) * errors)
+  expect_equal(tidy(fit)$std.error, unname(errors))
+  expect_output(print(summary(fit)), "Std. Error.*Rubin's rules")
+  expect_error(predict(fit, rows[1:2, ], se.fit = TRUE), class = "causalaug_counts_rows")
+})
+
+test_that("a cause, a category, weights, pooled graphs and other learners have intervals too", {
+  skip_if_not_installed("survival")
+  withr::local_seed(4)
+  whole <- transform(mostly_missing(300), y = rexp(300, exp(x / 2)), w = runif(300, 1, 2))
+  data <- transform(whole, x = replace(x, 1:90, NA), g = replace(g, 61:150, NA))
+  error <- function(model) sqrt(diag(vcov(model)))[c("x", "gb")]
+  expect_wider <- function(fit, full) {
+    expect_true(all(error(fit) > error(full), error(fit) < 1.8 * error(full)))
+  }
+  formula <- survival::Surv(y) ~ x + g
+  fit <- fit_augmented(available_rows(data[1:3]), survival::coxph, formula)
+  expect_wider(fit, survival::coxph(formula, whole))
+  rows <- available_rows(data, list(as_admg(y ~ x + g), as_admg(list(g ~ x, y ~ x + g))), weights = "w")
+  expect_wider(fit_augmented(rows, lm, log(y) ~ x + g), lm(log(y) ~ x + g, whole))
+})
+
+test_that("there is no interval where imputations cannot follow the rows", {
+  withr::local_seed(5)
+  data <- mostly_missing()
+  rows <- available_rows(data)
+  rows$square <- rows$x^2
+  rows$twice <- 2 * rows$y
+  expect_true(all(is.finite(vcov(fit_augmented(rows, lm, y ~ square)))))
+  expect_closed <- function(fit) expect_error(vcov(fit), class = "causalaug_counts_rows")
+  expect_closed(fit_augmented(rows, lm, twice ~ x))
+  expect_closed(fit_augmented(rows, lm, y ~ x, subset = x > 0))
+  expect_closed(fit_augmented(rows, lm, y ~ x, calibrate = FALSE))
+  expect_closed(fit_augmented(available_rows(cbind(data, k = 1:40), cluster = "k"), lm, y ~ x))
+})
