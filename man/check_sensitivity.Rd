@@ -39,7 +39,8 @@ put back rests on that one omission, which is then the assumption to defend.
 }
 \details{
 Only arrows among the formula's variables and their causes can matter, and at most 1,000 are
-tried. Every fit is calibrated, as \code{\link[=fit_augmented]{fit_augmented()}} describes.
+tried. Every fit is calibrated, as \code{\link[=fit_augmented]{fit_augmented()}} describes. With missing cells, the ten or
+more arrows that matter most are tried on all the completions, and the rest on four of each row.
 }
 \examples{
 rows <- augment_graph(gss[1:100, ], gss_graph)

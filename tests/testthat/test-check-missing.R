@@ -31,9 +31,13 @@ test_that("check_sensitivity() is exact for the arrows that matter, and near for
   graph <- unname(Map(reformulate, letters[1:6], letters[2:7]))
   fit <- fit_augmented(augment_graph(as.data.frame(x), graph, na_action = "available"), lm, g ~ d)
   quick <- check_sensitivity(fit)
-  local_mocked_bindings(sensitivity_settings = list(exact = Inf))
-  exact <- check_sensitivity(fit)
-  expect_identical(capture.output(quick), capture.output(exact))
-  expect_false(identical(quick$estimate, exact$estimate))
-  expect_lt(max(abs(quick$estimate - exact$estimate)[quick$term == "d"]), 0.01)
+  refit <- guard_of(fit)$refit
+  refit$job <- real_job(refit$job)
+  problem <- job_problem(refit$job, refit$adapter, refit$args)
+  arrows <- omitted_arrows(problem$plans, letters[1:7], c("g", "d"), NULL)
+  exact <- sensitivity_estimator(refit, problem, coef(fit), NULL)$restoring(arrows)[2, ]
+  gaps <- abs(quick$estimate[quick$term == "d" & !is.na(quick$restored)] - exact)
+  expect_equal(gaps[[which.max(abs(exact - coef(fit)[["d"]]))]], 0)
+  expect_gt(max(gaps), 0)
+  expect_lt(max(gaps), 0.01)
 })
