@@ -96,7 +96,7 @@ find_gaps <- function(table, plan) {
   list(
     filled = filled, rows = rows[sorted], values = values, cells = which(is.na(values)),
     is_idle = (is_missing & !is_needed)[sorted, , drop = FALSE] + 0L,
-    scores = numeric(length(values)), limits = apply(filled, 2L, completion_limits)
+    scores = numeric(length(values)), limits = apply(filled, 2L, loggable_limits)
   )
 }
 
@@ -108,4 +108,14 @@ completion_limits <- function(x) {
   # Whole numbers that fit an integer go on fitting one.
   reach <- if (max(abs(ends)) < 2^31) 2^31 - 1 else 1e300
   ifelse(is_bound, ends, c(if (ends[[1L]] < 0) -reach else 0, reach))
+}
+
+# A formula may take the logarithm of a column that is always positive, so its cells stay so.
+loggable_limits <- function(x) {
+  limits <- completion_limits(x)
+  least <- min(x, na.rm = TRUE)
+  if (least > 0 && limits[[1L]] == 0) {
+    limits[[1L]] <- if (all(x == round(x), na.rm = TRUE)) ceiling(least / 2) else least / 2
+  }
+  limits
 }

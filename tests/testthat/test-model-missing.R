@@ -235,3 +235,31 @@ test_that("design and chance are told apart, in one column and in its gate", {
     expect_identical(real$spouse_age[!is.na(answered)], answered[!is.na(answered)])
   }
 })
+
+test_that("completed causes bias neither a Cox model nor an interaction under skewed errors", {
+  skip_if_not_installed("survival")
+  withr::local_seed(16)
+  shift <- function(whole, is_lost, learner, formula) {
+    data <- transform(whole, x = replace(x, is_lost, NA))
+    rows <- augment_available(data, as_admg(tiers = as.list(names(data))), size = 10)
+    coef(fit_augmented(rows, learner, formula)) - coef(learner(formula, whole))
+  }
+  shifts <- replicate(10, {
+    z <- rnorm(600)
+    x <- z / 3 + rnorm(600)
+    lives <- data.frame(z, x, time = rexp(600, exp(x + z / 2)))
+    crossed <- data.frame(z, x, y = (x + z + x * z) / 2 + rexp(600))
+    c(
+      shift(lives, runif(600) < 0.4, survival::coxph, survival::Surv(time) ~ x + z)[["x"]],
+      shift(crossed, runif(600) < plogis(crossed$y - 2), lm, y ~ x * z)[["x:z"]]
+    )
+  })
+  expect_lt(max(abs(rowMeans(shifts))), 0.03)
+})
+
+test_that("a column that is always positive is completed with positive values", {
+  withr::local_seed(17)
+  x <- c(runif(150, 0, 4), runif(50, -4, 0))
+  data <- data.frame(x, y = replace(x + runif(200, 0.1, 1), 151:200, NA))
+  expect_gt(min(real_rows(augment_available(data, y ~ x))$y), 0)
+})

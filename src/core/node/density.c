@@ -3,16 +3,12 @@
 #include "../base/support.h"
 #include "../numeric/kernels.h"
 
-#include <limits.h>
 #include <string.h>
 
 /* No class is ever ruled out. */
 #define LEAST_PROBABILITY 1e-9
 /* Predicted values reach this share of the observed range past either end. */
 #define MARGIN 0.5
-/* Smoothing costs the square of its rows, so a matched distribution takes its shape from few. */
-#define SHAPE_ROWS 96
-#define ROWS_PER_SHAPE_ROW 16
 
 static int leaf_count(const ca_node *node) {
   return node->family == CA_FAMILY_LOCATION ? node->location.mean.partition.count + 1 : 0;
@@ -23,16 +19,16 @@ ca_distribution ca_distribution_new(const ca_host *host, const ca_marginal *marg
   return (ca_distribution){marginal, node, CA_NEW(host, ca_smooth, leaf_count(node))};
 }
 
-static void smooth_leaf(const ca_distribution *d, int leaf, int most) {
+static void smooth_leaf(const ca_distribution *d, int leaf, int is_close) {
   const ca_pool *pool = &d->node->location.residuals;
   const int start = pool->starts[leaf], count = pool->starts[leaf + 1] - start;
-  ca_smooth_residuals(count < most ? count : most, pool->values + start, pool->weights + start,
+  ca_smooth_residuals(count, pool->values + start, pool->weights + start, is_close,
                       d->errors + leaf);
 }
 
 void ca_smooth_distribution(const ca_distribution *d) {
   for (int leaf = 0; leaf < leaf_count(d->node); leaf++)
-    smooth_leaf(d, leaf, INT_MAX);
+    smooth_leaf(d, leaf, 0);
 }
 
 /* A node without a pillow fits its model on a sample, so its observed values stand in. */
@@ -64,8 +60,7 @@ static void match_leaf(const ca_distribution *d, int leaf) {
 
 void ca_match_distribution(const ca_distribution *d) {
   for (int leaf = 0; leaf < leaf_count(d->node); leaf++) {
-    smooth_leaf(d, leaf,
-                SHAPE_ROWS + ca_pool_size(&d->node->location.residuals) / ROWS_PER_SHAPE_ROW);
+    smooth_leaf(d, leaf, 1);
     match_leaf(d, leaf);
   }
 }

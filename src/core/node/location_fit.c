@@ -4,6 +4,7 @@
 #include "../base/weights.h"
 #include "../numeric/kernels.h"
 #include "../numeric/simd.h"
+#include "smooth.h"
 
 #include <math.h>
 #include <string.h>
@@ -326,19 +327,54 @@ static void keep_group_means(const location_fit *fit) {
   ca_fit_offsets(fit->fitting, fit->fitting->response, expect_draws, &e, &model->mean.offsets);
 }
 
-static void choose_terms_and_scale(location_fit *fit) {
+static void start_terms(const location_fit *fit) {
   ca_fitting *fitting = fit->fitting;
   ca_predictor *predictor = &fit->model->mean.predictor;
-  const int is_skewed = fit->marginal->skew != 0;
   predictor->count = ca_mean_terms(fitting->inputs.marginals, fitting->pillow, &fitting->doubts,
                                    fitting->count, fitting->repeats.worth > 0, predictor->terms);
   ca_equations_start(&fitting->mean, predictor, 1);
-  const double plain = is_skewed ? fit_on_scale(fit, 0) : INFINITY;
-  if (!is_skewed || fit_on_scale(fit, 1) < plain + SWITCHING_COST)
-    fit_on_scale(fit, 0);
+}
+
+static void add_found_terms(location_fit *fit) {
+  ca_fitting *fitting = fit->fitting;
+  ca_predictor *predictor = &fit->model->mean.predictor;
   if (ca_add_found_terms(fitting, fit->target, fitting->by_row.eta, fit->working, predictor)) {
     ca_equations_start(&fitting->mean, predictor, 1);
     fit_on_scale(fit, fit->model->is_warped);
+  }
+}
+
+/* The subsample's log density under the residuals' own shape. */
+static double score_any_shape(const location_fit *fit) {
+  const ca_fitting *fitting = fit->fitting;
+  ca_smooth shape;
+  ca_smooth_residuals(fitting->subsample, fit->residuals, fitting->weights, 1, &shape);
+  double score = log_jacobian(fit);
+  for (int i = 0; i < fitting->subsample; i++)
+    score += fitting->weights[i] * ca_smooth_log_density(&shape, fit->residuals[i]);
+  return score;
+}
+
+static void start_again(location_fit *fit, int is_warped) {
+  start_terms(fit);
+  fit_on_scale(fit, is_warped);
+  add_found_terms(fit);
+}
+
+static void choose_terms_and_scale(location_fit *fit) {
+  const int is_skewed = fit->marginal->skew != 0;
+  start_terms(fit);
+  const double plain = is_skewed ? fit_on_scale(fit, 0) : INFINITY;
+  if (!is_skewed || fit_on_scale(fit, 1) < plain + SWITCHING_COST)
+    fit_on_scale(fit, 0);
+  add_found_terms(fit);
+  /* Completions pass the model's shape on to the user's coefficients. So for them a warp must also
+   * fit the mean better, and not merely make skewed errors symmetric. */
+  if (fit->model->is_warped && fit->fitting->repeats.worth > 0 && fit->fitting->pillow.size > 0) {
+    const double warped = score_any_shape(fit);
+    start_again(fit, 0);
+    if (warped > score_any_shape(fit))
+      start_again(fit, 1);
   }
 }
 

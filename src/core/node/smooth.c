@@ -13,6 +13,12 @@
 #define EM_STEPS 8
 /* The Student part counts as this many rows that favour it. */
 #define STUDENT_ROWS 6.0
+/* Plainly skewed residuals narrow a close estimate's kernels by this share. The odds of that are
+ * even at this squared test statistic. */
+#define NARROWING 0.4
+#define EVEN_SKEW 12.0
+/* Leaving rows out costs their square, so a close estimate, which is made often, leaves out few. */
+#define FEW_ROWS 96
 #define ROOT_TWO_PI 2.5066282746310002
 
 /* No tail is normal: a new row may always be stranger than those seen. */
@@ -95,7 +101,20 @@ static double kernel_share(student t, int count, const double *x, const double *
   return share;
 }
 
-void ca_smooth_residuals(int count, const double *values, const double *weights, ca_smooth *s) {
+static double chance_of_skew(int count, const double *x, const double *w) {
+  const double total = ca_sum(count, w), mean = ca_dot((size_t)count, w, x) / total;
+  double second = 1e-12, third = 0;
+  for (int i = 0; i < count; i++) {
+    const double gap = x[i] - mean;
+    second += w[i] * gap * gap / total;
+    third += w[i] * gap * gap * gap / total;
+  }
+  const double statistic = ca_kish_size(count, w) * third * third / (6 * second * second * second);
+  return 1 / (1 + exp((EVEN_SKEW - statistic) / 2));
+}
+
+void ca_smooth_residuals(int count, const double *values, const double *weights, int is_close,
+                         ca_smooth *s) {
   static const double no_values[] = {-1, 1}, no_weights[] = {1, 1};
   if (count < 2) {
     count = 2;
@@ -104,8 +123,12 @@ void ca_smooth_residuals(int count, const double *values, const double *weights,
   }
   count = count < MAX_ROWS ? count : MAX_ROWS;
   const student t = choose_student(count, values, weights);
-  const double width = t.scale * pow(count, -0.2), total = ca_sum(count, weights);
-  const double share = kernel_share(t, count, values, weights, width);
+  const double skew = is_close ? chance_of_skew(count, values, weights) : 0;
+  const double width = (1 - NARROWING * skew) * t.scale * pow(count, -0.2);
+  const double total = ca_sum(count, weights);
+  const int tried = is_close && count > FEW_ROWS ? FEW_ROWS : count;
+  double share = kernel_share(t, tried, values, weights, t.scale * pow(tried, -0.2));
+  share += skew * (count / (count + STUDENT_ROWS) - share);
   double density[CA_SMOOTH_KNOTS];
   s->centre = t.centre;
   s->scale = t.scale;

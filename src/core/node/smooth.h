@@ -13,8 +13,11 @@ typedef struct {
 } ca_smooth;
 
 /* A Student distribution, mixed with a kernel estimate as far as leaving rows out supports that.
+ * With `is_close` skewed residuals get nearly all kernel, and a narrower one. That keeps a sharp
+ * edge, such as a survival time's, whose blurring would weaken what a value says of its causes.
  * The values must be in random order, since only the first few hundred are used. */
-void ca_smooth_residuals(int count, const double *values, const double *weights, ca_smooth *smooth);
+void ca_smooth_residuals(int count, const double *values, const double *weights, int is_close,
+                         ca_smooth *smooth);
 
 /* Shifts and stretches it. */
 void ca_smooth_set_moments(ca_smooth *smooth, double mean, double variance);
