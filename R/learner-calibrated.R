@@ -19,6 +19,7 @@ real_job <- function(job) {
   job$n <- if (isTRUE(job$calibration$has_completions)) snap_to_whole(sum(own)) else job$rows
   job$weights <- own * (job$n / sum(own))
   job$synthetic <- TRUE
+  job$incomplete <- attr(job$calibration$values, "incomplete")
   job
 }
 

@@ -5,10 +5,11 @@
 # Opens the model's interval, if its rows can be imputed again and complete rows would give it one.
 mark_imputed <- function(model) {
   refit <- guard_of(model)$refit
-  if (is.null(refit) || !can_impute(refit$job)) {
+  # A bootstrap's replicate has no use for one.
+  if (is.null(refit) || isTRUE(refit$job$calibration$is_replicate) || !can_impute(refit$job)) {
     return(model)
   }
-  first <- !duplicated(refit$job$calibration$incomplete$source)
+  first <- !duplicated(refit$job$incomplete$source)
   probe <- tryCatch(
     fit_imputation(refit, refit$job$calibration$values[first, , drop = FALSE], FALSE),
     error = function(error) NULL
@@ -25,17 +26,17 @@ mark_imputed <- function(model) {
 # computed a column from completed cells.
 can_impute <- function(job) {
   calibration <- job$calibration
-  if (is.null(calibration$incomplete) || length(calibration$design) ||
-    calibration$is_replicate || job$rows < length(calibration$weights)) {
+  is_part <- job$rows < length(calibration$weights)
+  if (any(is.null(job$incomplete), lengths(calibration$design) > 0L, is_part)) {
     return(FALSE)
   }
   used <- intersect(all.vars(job$formula), names(job$data))
-  all(used %in% names(imputed_rows(job, calibration$incomplete$starts[[1L]]$values)))
+  all(used %in% names(imputed_rows(job, job$incomplete$starts[[1L]]$values)))
 }
 
 # One row for each person, with these encoded `values`. It lacks the columns that cannot follow.
 imputed_rows <- function(job, values) {
-  incomplete <- job$calibration$incomplete
+  incomplete <- job$incomplete
   blueprint <- incomplete$table$blueprint
   source <- incomplete$source
   first <- which(!duplicated(source))
@@ -43,26 +44,33 @@ imputed_rows <- function(job, values) {
     gates <- matrix_columns(values[, blueprint[[name]]$skip$gates, drop = FALSE])
     replace(values[, name], is_skipped(blueprint[[name]]$skip, gates), NA)
   }
-  is_function_of <- function(x, key) {
-    x <- bare_values(x)
-    identical(x, x[match(key, key)])
-  }
   rows <- take_rows(job$data, first)
   for (name in names(rows)) {
     x <- job$data[[name]]
-    old <- if (name %in% names(blueprint)) encoded(job$calibration$values, name)
-    rows[[name]] <- if (!is.atomic(x) || is_wide(x)) {
-      NULL
-    } else if (length(old) && is.numeric(unclass(x)) && is_number(blueprint[[name]]) &&
-      identical(as.double(bare_values(x)), old)) {
-      restore_column(encoded(values, name), x)
-    } else if (length(blueprint[[name]]$levels) && is_function_of(x, old)) {
-      slice_column(x, match(encoded(values, name), old))
-    } else if (is_function_of(x, source)) {
-      rows[[name]]
+    rows[[name]] <- if (is.atomic(x) && !is_wide(x)) {
+      followed <- if (name %in% names(blueprint)) {
+        old <- encoded(job$calibration$values, name)
+        follow_column(x, old, encoded(values, name), is_number(blueprint[[name]]))
+      }
+      followed %||% if (is_function_of(x, source)) rows[[name]]
     }
   }
   rows
+}
+
+# What `x` would be if its column's `old` codes were the `new` ones, or NULL if that is not known.
+follow_column <- function(x, old, new, is_numeric) {
+  if (!is_numeric) {
+    return(if (is_function_of(x, old)) slice_column(x, match(new, old)))
+  }
+  if (!is.factor(x) && is.numeric(unclass(x)) && identical(as.double(bare_values(x)), old)) {
+    restore_column(new, x)
+  }
+}
+
+is_function_of <- function(x, key) {
+  x <- bare_values(x)
+  identical(x, x[match(key, key)])
 }
 
 # The model that these complete rows would give.
@@ -70,8 +78,8 @@ fit_imputation <- function(refit, values, calibrate = TRUE) {
   job <- refit$job
   job$data <- imputed_rows(job, values)
   job$real <- seq_len(nrow(values))
-  job$calibration[c("values", "weights")] <- list(values, job$calibration$incomplete$table$weights)
-  job$calibration[c("people", "has_completions", "incomplete")] <- NULL
+  job$calibration[c("values", "weights")] <- list(values, job$incomplete$table$weights)
+  job$calibration[c("people", "has_completions")] <- NULL
   job[c("problem", "tilt")] <- NULL
   job <- real_job(job)
   if (calibrate) {
@@ -97,7 +105,7 @@ with_seed_of <- function(values, code) {
 }
 
 find_imputed_errors <- function(refit) {
-  incomplete <- refit$job$calibration$incomplete
+  incomplete <- refit$job$incomplete
   count <- ceiling(imputation_settings$count / length(incomplete$starts))
   imputations <- lapply(incomplete$starts, function(start) {
     draw_imputations(incomplete$table, start, count, refit$job$call)

@@ -71,11 +71,12 @@ sensitivity_estimator <- function(refit, problem, terms, call) {
       matrix(vapply(shares, estimate, terms, implied = implied), length(terms))
     },
     restoring = function(arrows, chosen = seq_along(arrows$to)) {
-      matrix(nrow = length(terms), vapply(cli::cli_progress_along(chosen, "Refitting"), function(k) {
+      found <- vapply(cli::cli_progress_along(chosen, "Refitting"), function(k) {
         k <- chosen[[k]]
         plans <- lapply(problem$plans, join_pair, arrows$from[[k]], arrows$to[[k]])
         estimate(implied_moves(problem, plans), 1)
-      }, terms))
+      }, terms)
+      matrix(found, length(terms))
     }
   )
 }

@@ -135,7 +135,8 @@ real_rows_under <- function(completions, table) {
   # Whether rows and people differ, as they do not if cells are missing only by design.
   real$has_completions <- nrow(merged$values) < max(nrow(real$values), nrow(table$values))
   if (real$has_completions) {
-    real$incomplete <- list(
+    # What the values are completions of, so that they can be imputed again.
+    attr(real$values, "incomplete") <- list(
       table = merged[c("blueprint", "values", "weights")], source = real$source,
       starts = lapply(completions, last_completion)
     )

@@ -23,6 +23,7 @@ every_arrow <- function(names) {
   lapply(seq_along(names)[-1L], function(j) stats::reformulate(names[seq_len(j - 1L)], names[j]))
 }
 
+# A `family` of NULL means a Cox model.
 design <- function(n, make, remove, graph, formula, informs = FALSE, family = stats::gaussian) {
   mget(names(formals()))
 }
@@ -62,6 +63,13 @@ survey_rows <- function(slope) {
     chance <- stats::plogis(slope * (school - 3 + log(income) - 1) + (age - 50) / 30)
     data.frame(age, region, school, income, votes = stats::rbinom(n, 1L, chance))
   }
+}
+
+survival_rows <- function(n) {
+  x <- stats::rnorm(n)
+  z <- x / 2 + stats::rnorm(n)
+  ends <- cbind(stats::rexp(n, exp(x + z / 2)), stats::rexp(n, 0.5))
+  data.frame(z, x, time = pmin(ends[, 1L], ends[, 2L]), event = as.integer(ends[, 1L] < ends[, 2L]))
 }
 
 tuning_designs <- function() {
@@ -113,10 +121,34 @@ reported_designs <- function() {
       list(x ~ z, y ~ x), y ~ z,
       informs = TRUE
     ),
+    cox = design(
+      500, survival_rows, function(d) replace(d, cbind(which(stats::runif(nrow(d)) < 0.4), 2L), NA),
+      every_arrow(c("z", "x", "time", "event")), survival::Surv(time, event) ~ x + z,
+      family = NULL
+    ),
     scattered = sparse_design(12L, 150, 0.1, 2L),
     split = utils::modifyList(sparse_design(6L, 300, 0, 3L), list(remove = function(d) {
       for (form in 1:3) d[seq_len(nrow(d)) %% 3L == form - 1L, c(form, form + 3L)] <- NA
       d
     }))
   )
+}
+
+# Each real population's first regression. Its outcome is kept, and decides how often the first
+# predictor is missing; a twentieth of the other cells go at random.
+population_designs <- function(populations) {
+  families <- list(lm = stats::gaussian, logit = stats::binomial, poisson = stats::poisson)
+  lapply(populations, function(population) {
+    fit <- population$fits[[1L]]
+    names <- all.vars(fit$formula)
+    remove <- function(data) {
+      others <- setdiff(names(data), names[1:2])
+      data[others] <- lose_anywhere(0.05)(data[others])
+      chance <- stats::plogis(drop(scale(rank(data[[names[[1L]]]]))) - 1)
+      data[stats::runif(nrow(data)) < chance, names[[2L]]] <- NA
+      data
+    }
+    make <- function(n) population$data[sample.int(nrow(population$data), n, replace = TRUE), ]
+    design(300, make, remove, population$graph, fit$formula, TRUE, families[[fit$learner]])
+  })
 }

@@ -1,7 +1,7 @@
-# Coefficients, imputed cells and time beside mice, and the coverage of boot_augmented().
+# Coefficients, intervals, imputed cells and time beside mice.
 #
-#   Rscript inst/bench/missing.R [--part=accuracy|coverage|mice] [--set=reported|tuning]
-#     [--designs=a,b] [--samples=100] [--times=39] [--cache=folder]
+#   Rscript inst/bench/missing.R [--set=reported|tuning|populations] [--designs=a,b]
+#     [--samples=100] [--cache=folder]
 #
 # Each design's results are kept in the cache folder, so a run can be split by design. The reported
 # results give each design's --samples.
@@ -11,9 +11,13 @@ source(file.path("inst", "bench", "common.R"))
 source(bench_file("missing-designs.R"))
 
 set <- bench_option("set", "reported")
-part <- bench_option("part", "accuracy")
 samples <- as.integer(bench_option("samples", "100"))
-designs <- if (set == "tuning") tuning_designs() else reported_designs()
+if (set == "populations") source(bench_file("populations-tables.R"))
+designs <- switch(set,
+  tuning = tuning_designs(),
+  reported = reported_designs(),
+  populations = population_designs(populations("report"))
+)
 chosen <- strsplit(bench_option("designs", paste(names(designs), collapse = ",")), ",")[[1L]]
 
 cached <- function(label, value) {
@@ -22,26 +26,27 @@ cached <- function(label, value) {
   readRDS(path)
 }
 
-slopes <- function(design, data) {
-  stats::coef(stats::glm(design$formula, design$family, data))[-1L]
+# `fit` takes a learner and its arguments.
+fit_design <- function(design, fit) {
+  if (is.null(design$family)) {
+    return(fit(survival::coxph, design$formula))
+  }
+  fit(stats::glm, design$formula, family = design$family)
+}
+
+plain_fit <- function(design, data) {
+  fit_design(design, function(learner, ...) do.call(learner, list(..., data = data)))
 }
 
 truth_of <- function(design) {
-  withr::with_seed(0, slopes(design, design$make(3e5)))
+  truth <- withr::with_seed(0, stats::coef(plain_fit(design, design$make(2e5))))
+  truth[names(truth) != "(Intercept)"]
 }
 
 draw_sample <- function(design, seed) {
   set.seed(seed)
   whole <- design$make(design$n)
   list(whole = whole, data = design$remove(whole))
-}
-
-augment <- function(design, data, ...) {
-  augment_graph(data, design$graph, na_action = "available", threads = 1L, ...)
-}
-
-our_slopes <- function(design, rows) {
-  stats::coef(fit_augmented(rows, stats::glm, design$formula, family = design$family))[-1L]
 }
 
 # The mean squared error of the missing numbers' mean imputations, in their columns' variances.
@@ -52,41 +57,53 @@ cell_error <- function(sample, means) {
   mean(errors[is.na(sample$data[numeric])]^2)
 }
 
+# `table` has a row for each term: its estimate and limits.
+judge <- function(table, truth, seconds, cells) {
+  table <- as.matrix(table)[names(truth), , drop = FALSE]
+  covered <- mean(table[, 2L] <= truth & truth <= table[, 3L])
+  c(seconds = seconds, cells = cells, covered = covered, table[, 1L] - truth)
+}
+
 run_mice <- function(design, seed) {
   sample <- draw_sample(design, seed)
-  seconds <- cpu_seconds(imputed <- mice::mice(sample$data, m = 20L, printFlag = FALSE))
-  tables <- mice::complete(imputed, "all")
+  seconds <- cpu_seconds({
+    tables <- mice::complete(mice::mice(sample$data, m = 20L, printFlag = FALSE), "all")
+    pooled <- summary(mice::pool(lapply(tables, plain_fit, design = design)), conf.int = TRUE)
+  })
   means <- Reduce(`+`, lapply(tables, function(x) as.matrix(Filter(is.numeric, x)))) / 20
-  estimates <- rowMeans(do.call(cbind, lapply(tables, slopes, design = design)))
-  c(seconds = seconds, cells = cell_error(sample, means), estimates)
+  row.names(pooled) <- pooled$term
+  judge(pooled[c("estimate", "2.5 %", "97.5 %")], design$truth, seconds, cell_error(sample, means))
 }
 
 run_ours <- function(design, seed) {
   sample <- draw_sample(design, seed)
-  seconds <- cpu_seconds(rows <- augment(design, sample$data))
+  seconds <- cpu_seconds({
+    rows <- augment_graph(sample$data, design$graph, na_action = "available", threads = 1L)
+    fit <- fit_design(design, function(...) fit_augmented(rows, ...))
+    table <- cbind(stats::coef(fit), stats::confint(fit))
+  })
   # A person's completions are adjacent, and their weights add up to one person's.
   real <- as.data.frame(rows)[seq_len(nrow(rows) - summary(rows)$n_synthetic), ]
   share <- real$.weight * design$n / sum(real$.weight)
   numbers <- as.matrix(Filter(is.numeric, real[names(sample$data)]))
   means <- rowsum(numbers * share, ceiling(cumsum(share) - 1e-6))
-  c(seconds = seconds, cells = cell_error(sample, means), our_slopes(design, rows))
+  judge(table, design$truth, seconds, cell_error(sample, means))
 }
 
 over_samples <- function(run, design) {
   t(sapply(seq_len(samples), function(seed) run(design, seed)))
 }
 
-mice_results <- function(name) {
-  cached(paste("mice", name, samples, sep = "-"), over_samples(run_mice, designs[[name]]))
-}
-
 # Errors are in units of mice's RMSE for each slope. Biases are the largest among the slopes, in
 # standard deviations of mice's estimate, and have a standard error of about 1 / sqrt(samples).
 compare <- function(name) {
   design <- designs[[name]]
-  runs <- list(ours = over_samples(run_ours, design), mice = mice_results(name))
-  truth <- truth_of(design)
-  errors <- lapply(runs, function(x) sweep(x[, -(1:2), drop = FALSE], 2L, truth))
+  design$truth <- truth_of(design)
+  runs <- list(
+    ours = over_samples(run_ours, design),
+    mice = cached(paste("mice", name, samples, sep = "-"), over_samples(run_mice, design))
+  )
+  errors <- lapply(runs, function(x) x[, -(1:3), drop = FALSE])
   losses <- lapply(errors, function(x) drop(x^2 %*% (1 / colMeans(errors$mice^2))) / ncol(x))
   ratio <- mean(losses$ours)
   bias <- function(x) max(abs(colMeans(x)) / apply(errors$mice, 2L, stats::sd))
@@ -94,34 +111,15 @@ compare <- function(name) {
     design = name, graph_informs = design$informs, samples = samples, rmse_ratio = sqrt(ratio),
     rmse_ratio_se = stats::sd(losses$ours - ratio * losses$mice) / sqrt(4 * ratio * samples),
     bias = bias(errors$ours), mice_bias = bias(errors$mice),
+    coverage = mean(runs$ours[, "covered"]), mice_coverage = mean(runs$mice[, "covered"]),
     cell_rmse_ratio = sqrt(mean(runs$ours[, "cells"]) / mean(runs$mice[, "cells"])),
     seconds = mean(runs$ours[, "seconds"]), mice_seconds = mean(runs$mice[, "seconds"])
   )
 }
 
-cover <- function(name) {
-  design <- designs[[name]]
-  truth <- truth_of(design)
-  times <- as.integer(bench_option("times", "39"))
-  covered <- over_samples(design = design, function(design, seed) {
-    boot <- boot_augmented(
-      draw_sample(design, seed)$data, function(data) augment(design, data, size = 10L),
-      function(rows) our_slopes(design, rows),
-      times = times
-    )
-    limits <- stats::confint(boot)
-    limits[, 1L] <= truth & truth <= limits[, 2L]
-  })
-  data.frame(design = name, samples = samples, times = times, coverage = mean(covered))
-}
-
-if (part == "mice") {
-  for (name in chosen) mice_results(name)
-} else {
-  measure <- if (part == "accuracy") compare else cover
-  result <- do.call(rbind, lapply(chosen, function(name) {
-    if (set == "tuning") measure(name) else cached(paste(part, name, sep = "-"), measure(name))
-  }))
-  print(result, digits = 3L)
-  if (set == "reported") write_result(result, paste0("missing-", part))
-}
+result <- do.call(rbind, lapply(chosen, function(name) {
+  if (set == "tuning") compare(name) else cached(name, compare(name))
+}))
+print(result, digits = 3L)
+if (set == "reported") write_result(result, "missing-accuracy")
+if (set == "populations") write_result(result, "missing-populations")

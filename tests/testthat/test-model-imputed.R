@@ -79,7 +79,8 @@ test_that("a cause, a category, weights, pooled graphs and other learners have i
   formula <- survival::Surv(y) ~ x + g
   fit <- fit_augmented(available_rows(data[1:3]), survival::coxph, formula)
   expect_wider(fit, survival::coxph(formula, whole))
-  rows <- available_rows(data, list(as_admg(y ~ x + g), as_admg(list(g ~ x, y ~ x + g))), weights = "w")
+  graphs <- list(as_admg(y ~ x + g), as_admg(list(g ~ x, y ~ x + g)))
+  rows <- available_rows(data, graphs, weights = "w")
   expect_wider(fit_augmented(rows, lm, log(y) ~ x + g), lm(log(y) ~ x + g, whole))
 })
 

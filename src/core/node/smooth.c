@@ -16,7 +16,7 @@
 /* Plainly skewed residuals narrow a close estimate's kernels by this share. The odds of that are
  * even at this squared test statistic. */
 #define NARROWING 0.4
-#define EVEN_SKEW 12.0
+#define EVEN_SKEW 24.0
 /* Leaving rows out costs their square, so a close estimate, which is made often, leaves out few. */
 #define FEW_ROWS 96
 #define ROOT_TWO_PI 2.5066282746310002
