@@ -98,9 +98,10 @@ describe_gates <- function(skip, blueprint) {
 
 # The data look the same whether a question did not apply or a site did not ask it. In the second
 # case the column is a hidden variable there, which matters if it links two of these `columns`.
-check_skips_harmless <- function(model, columns, call) {
+# One that is `drawn` anew confounds nothing that was set.
+check_skips_harmless <- function(model, columns, call, drawn = NULL) {
   pillows <- lapply(model$nodes[columns], `[[`, "pillow")
-  for (name in names(skipping_columns(model$blueprint[columns]))) {
+  for (name in names(skipping_columns(model$blueprint[setdiff(columns, drawn)]))) {
     column <- model$blueprint[[name]]
     readers <- columns[vapply(pillows, function(pillow) name %in% pillow, NA)]
     if (length(c(readers, setdiff(pillows[[name]], column$skip$gates))) > 1L) {

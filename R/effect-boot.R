@@ -1,9 +1,6 @@
 # The bootstrap of an effect. Terms and priors stay as the real sample chose them: a resample's
 # copies of a row would pass for evidence of any shape.
 
-# Missing cells have no closed form, so they get this many replicates unless `times` is given.
-missing_replicates <- 200L
-
 # Without missing cells a replicate costs less than running a task does, so a task is a batch.
 replicates_per_task <- 20L
 

@@ -16,8 +16,9 @@
 #' count need not be symmetric.
 #'
 #' `times` asks for a bootstrap instead, with the intervals of [confint.boot_augmented()]. It keeps
-#' the terms and priors that the real rows chose. Missing cells always need it, and each replicate
-#' then imputes its own, which is far slower.
+#' the terms and priors that the real rows chose. With missing cells each replicate imputes its own,
+#' which is slow; without `times`, their intervals come from Rubin's rules over 20 imputations, so
+#' use [set.seed()].
 #'
 #' @section Contrasts:
 #' By default each level of a binary, ordered or categorical treatment is compared with the first.
@@ -49,8 +50,7 @@
 #' @param model A [causal_model].
 #' @param treatment,outcome Strings that name columns. The outcome must be numeric, a count or
 #'   binary.
-#' @param times A whole number of bootstrap replicates, or 0 for none. `NULL` means none, or 200
-#'   with missing cells.
+#' @param times A whole number of bootstrap replicates, or `NULL` or 0 for none.
 #' @param from One value of the treatment, or a one-sided formula of it: the baseline. `NULL` means
 #'   the first level, or for a number, each row's own value.
 #' @param to A vector of values, a one-sided formula such as `~ educ + 2`, or a list of either. Each
@@ -103,6 +103,7 @@ estimate_effect.causal_model <- function(model, treatment, outcome, times = NULL
   model <- make_settable(model, treatment, 1L, call)
   clusters <- read_clusters(model, cluster, call)
   plan <- plan_effect(model, treatment, outcome, mediator, by, clusters, call)
+  if (!is.null(plan$outcome)) check_skips_harmless(model, plan$columns, call)
   spec <- specify_effect(model, plan, outcome, read_contrast(model, treatment, from, to, on, call))
   found <- if (is.null(plan$outcome)) {
     no_effects(spec)
@@ -148,9 +149,11 @@ find_effects <- function(spec, model, times, call) {
   warn_doubts(found$doubts)
   found$overlap$counts <- table$weights / spec$data$weights[table$source %||% TRUE]
   # The closed form would take completed cells for observed ones.
-  if (!is_whole) errors$covariance[] <- found$plain$covariance[] <- NA
-  times <- times %||% if (is_whole) 0L else missing_replicates
-  boot <- if (times) bootstrap_effects(spec, chain, estimate, times, call)
+  if (!is_whole) {
+    found$plain$covariance[] <- NA
+    errors <- impute_effect_errors(errors, spec, chain, model, means$unit, call)
+  }
+  boot <- if (times %||% 0L) bootstrap_effects(spec, chain, estimate, times, call)
   c(found, list(errors = errors, boot = boot))
 }
 

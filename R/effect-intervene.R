@@ -24,6 +24,7 @@ plan_intervention <- function(model, do, threads, call) {
   refuse_open(graph, found$open & touches(graph, unsure), what, call)
 
   affected <- graph$nodes[moved]
+  check_skips_harmless(model, union(admg_ancestors(graph, names), affected), call, affected)
   reads_affected <- function(node) any(node$pillow %in% affected)
   if (any(vapply(model$nodes[graph$nodes[!moved]], reads_affected, NA))) {
     return(plan_intervention(refit_with_last(model, affected, threads, call), do, threads, call))

@@ -30,8 +30,7 @@ binary.}
 
 \item{...}{Must be empty.}
 
-\item{times}{A whole number of bootstrap replicates, or 0 for none. \code{NULL} means none, or 200
-with missing cells.}
+\item{times}{A whole number of bootstrap replicates, or \code{NULL} or 0 for none.}
 
 \item{from}{One value of the treatment, or a one-sided formula of it: the baseline. \code{NULL} means
 the first level, or for a number, each row's own value.}
@@ -79,8 +78,9 @@ for unequal variances, and widen where the groups do not overlap. Those of a bin
 count need not be symmetric.
 
 \code{times} asks for a bootstrap instead, with the intervals of \code{\link[=confint.boot_augmented]{confint.boot_augmented()}}. It keeps
-the terms and priors that the real rows chose. Missing cells always need it, and each replicate
-then imputes its own, which is far slower.
+the terms and priors that the real rows chose. With missing cells each replicate imputes its own,
+which is slow; without \code{times}, their intervals come from Rubin's rules over 20 imputations, so
+use \code{\link[=set.seed]{set.seed()}}.
 }
 
 \section{Contrasts}{

@@ -325,11 +325,14 @@ test_that("missing cells are completed, in each replicate afresh", {
 
   # Completed outcomes add nothing, so the error is that of the rows that have one.
   data <- transform(linear_rows(300)[c("t", "y")], y = replace(y, 1:225, NA))
-  effect <- estimate_effect(learn_causal_model(data, y ~ t, na_action = "available"), "t", "y", 100)
-  expect_near(effect$std.error / summary(lm(y ~ t, data))$coefficients["t", 2L], 1, 0.25)
+  model <- learn_causal_model(data, y ~ t, na_action = "available")
+  for (times in c(100, 0)) {
+    error <- estimate_effect(model, "t", "y", times)$std.error
+    expect_near(error / summary(lm(y ~ t, data))$coefficients["t", 2L], 1, 0.25)
+  }
 })
 
-test_that("a column that is missing by design may be adjusted for, and no more", {
+test_that("no effect rests on the guess that a column is missing by design", {
   withr::local_seed(21)
   married <- rbinom(1000, 1, 0.5)
   spouse <- rnorm(1000)
@@ -338,7 +341,14 @@ test_that("a column that is missing by design may be adjusted for, and no more",
   data <- data.frame(married, spouse = ifelse(married == 1, spouse, NA), t, y)
   graph <- list(t ~ spouse + married, y ~ t + spouse + married)
   model <- learn_causal_model(data, graph, na_action = "available")
-  expect_near(estimate_effect(model, "t", "y", 10)$estimate, 1, 0.1)
+  expect_error(estimate_effect(model, "t", "y"), "married is 0", class = "causalaug_unclear_skip")
+  expect_error(simulate(model, 10, do = list(t = 1)), class = "causalaug_unclear_skip")
+  # The answer that it does not apply; and a column that only adds precision needs no answer.
+  filled <- transform(data, spouse = replace(spouse, married == 0, 0))
+  expect_near(point_effect(filled, c(graph, spouse ~ married)), 1, 0.1)
+  trial <- transform(data, t = rnorm(1000))
+  trial <- learn_causal_model(trial, y ~ t + spouse + married, na_action = "available")
+  expect_near(estimate_effect(trial, "t", "y")$estimate, 0, 0.15)
   expect_error(estimate_effect(model, "spouse", "y"), "missing by design")
   rows <- simulate(model, 100, do = list(married = 0))
   expect_true(all(is.na(rows$spouse)) && !anyNA(rows$y))
