@@ -141,6 +141,9 @@ population_designs <- function(populations) {
   lapply(populations, function(population) {
     fit <- population$fits[[1L]]
     names <- all.vars(fit$formula)
+    # mice would return a logical column as numbers.
+    flags <- setdiff(names(Filter(is.logical, population$data)), names[[1L]])
+    population$data[flags] <- lapply(population$data[flags], factor)
     remove <- function(data) {
       others <- setdiff(names(data), names[1:2])
       data[others] <- lose_anywhere(0.05)(data[others])
