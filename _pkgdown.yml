@@ -5,9 +5,9 @@ reference:
   - title: Augment with a causal graph
     contents: [augment_graph, augmented, augmented-verbs]
   - title: Predict and simulate
-    contents: [learn_causal_model, causal_model, predict.causal_model, simulate.causal_model]
+    contents: [learn_causal_model, causal_model, predict.causal_model, simulate.causal_model, completions]
   - title: Causal effects
-    contents: [estimate_effect, tidy.causal_effect]
+    contents: [estimate_effect, summary.causal_effect, tidy.causal_effect]
   - title: Graphs
     contents: [as_admg, admg_nodes, admg_to_igraph, discover_lingam, check_graph]
   - title: Augment with other domains

@@ -1,9 +1,9 @@
 # Rows that were sampled in clusters.
 
-# Each of the model's rows' cluster, numbered from 1, or NULL.
+# Each of the model's rows' cluster, numbered from 1, or NULL. By default they are its design's.
 read_clusters <- function(model, cluster, call) {
   if (is.null(cluster)) {
-    return(NULL)
+    return(model$data$design$clusters)
   }
   is_used <- model$data$is_used
   if (rlang::is_string(cluster)) {

@@ -61,7 +61,7 @@
 #'   treated beside the untreated.
 #' @param mediator A character vector or `NULL`: the columns through which the indirect effect runs.
 #' @param cluster A vector with the cluster of each row of the data that the model was learned from,
-#'   a string that names one of the model's columns, or `NULL`.
+#'   a string that names one of the model's columns, or `NULL` for the model's own clusters.
 #' @param level A number between 0 and 1: the confidence level.
 #' @param on A string: whose effect it is. The `"untreated"` are the rows at the baseline, and the
 #'   `"treated"` are the rest.

@@ -5,7 +5,7 @@ fitted_graph <- function(model) {
   names <- names(model$nodes)
   node_of <- function(columns) match(columns, graph$nodes)
   stated <- admg_pillows(graph, names[model$order + 1L])
-  # Restored arrows and rules join two columns, and say nothing of which is the cause.
+  # Omitted arrows and rules join two columns, and say nothing of which is the cause.
   linked <- lapply(names, function(name) setdiff(model$nodes[[name]]$pillow, stated[[name]]))
   # But a derived column follows its sources, and one that is missing by design its gates.
   sources <- Map(function(name, linked) {

@@ -97,24 +97,11 @@ linearise_fit <- function(fit, rows, slopes, clusters) {
   lacking <- spread(leverages * variances)
   # A group without events has no errors to show its variance by, so the model's is the least.
   if (fit$link != "identity") {
-    lacking <- lacking + shortfall(spread(variances), lacking + spread(fit$errors^2))
+    lacking <- lacking + variance_gap(lacking + spread(fit$errors^2), spread(variances), 1)
   }
   factor <- learning_factor(fit, rows)
   list(
     loadings = loadings, variances = variances, influence = sqrt(factor) * loadings * errors,
     doubt = factor * (lacking + fit$noise * crossprod(solved * sqrt(fit$ridges)))
   )
-}
-
-# What the covariance `shown` lacks of `wanted`, in the directions where it is the smaller.
-shortfall <- function(wanted, shown) {
-  axes <- eigen(wanted, symmetric = TRUE)
-  kept <- axes$values > 1e-12 * axes$values[[1L]]
-  if (!any(kept)) {
-    return(0 * wanted)
-  }
-  roots <- sqrt(axes$values[kept])
-  axes <- t(axes$vectors[, kept, drop = FALSE])
-  ratios <- eigen(tcrossprod((axes / roots) %*% shown, axes / roots), symmetric = TRUE)
-  crossprod(sqrt(pmax(1 - ratios$values, 0)) * crossprod(ratios$vectors, axes * roots))
 }

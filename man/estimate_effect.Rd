@@ -46,7 +46,7 @@ treated beside the untreated.}
 \item{mediator}{A character vector or \code{NULL}: the columns through which the indirect effect runs.}
 
 \item{cluster}{A vector with the cluster of each row of the data that the model was learned from,
-a string that names one of the model's columns, or \code{NULL}.}
+a string that names one of the model's columns, or \code{NULL} for the model's own clusters.}
 
 \item{level}{A number between 0 and 1: the confidence level.}
 

@@ -79,3 +79,13 @@ test_that("the bootstrap and cross-validation take the design that the rows were
   expect_true(all(vapply(seen, function(x) all(table(paste(x$h, x$k)) == 4), NA)))
   expect_error(boot_augmented(data, augment, nrow, cluster = "h"), "must not differ")
 })
+
+test_that("an effect takes the clusters that its model was given", {
+  withr::local_seed(1)
+  data <- transform(clustered_rows(), unit = 2 * h + k)
+  learn <- function(...) suppressMessages(learn_causal_model(data, everything, ...))
+  error_of <- function(...) tidy(estimate_effect(..., treatment = "t", outcome = "y"))$std.error
+  declared <- error_of(learn(cluster = "unit"))
+  expect_equal(declared, error_of(learn(cluster = "unit"), cluster = data$unit))
+  expect_gt(declared, 2 * error_of(learn()))
+})

@@ -143,7 +143,7 @@ test_that("a direction that we chose lends the estimate no independence", {
   expect_near(point_effect(data, graph), 0, 0.06)
 })
 
-test_that("a restored arrow is used if the graph gives its direction, and otherwise refused", {
+test_that("an omitted arrow is used if the graph gives its direction, and otherwise refused", {
   withr::local_seed(10)
   x <- rnorm(500)
   t <- x + rnorm(500)
@@ -154,7 +154,7 @@ test_that("a restored arrow is used if the graph gives its direction, and otherw
   expect_output(print(effect), "t -> y")
   unlinked <- learn_causal_model(data, list(m ~ t, y ~ m + t + x))
   expect_error(estimate_effect(unlinked, "t", "y"), "certain", class = "causalaug_open_direction")
-  # Nor may a restored arrow decide that a column moves.
+  # Nor may an omitted arrow decide that a column moves.
   data <- data.frame(t, m, y = m + rnorm(500))
   aside <- learn_causal_model(data, as_admg(m ~ t, nodes = "y"))
   expect_identical(verdict(simulate(aside, do = list(t = 0))), "open")
