@@ -34,9 +34,12 @@ tidy() {
 sanitizers() {
   local flags=(-std=gnu11 -O1 -g -fopenmp -fno-omit-frame-pointer -fno-sanitize-recover=all
     "-fsanitize=address,undefined,float-cast-overflow")
-  printf '%s\n' "$PWD"/src/core/*/*.c | (cd "$work" && on_each gcc "${flags[@]}" -c)
+  # Two folders may have files of one name.
+  for folder in $(dirname src/core/*/*.c | sort -u); do
+    printf '%s\n' "$PWD/$folder"/*.c | (cd "$(mktemp -dp "$work")" && on_each gcc "${flags[@]}" -c)
+  done
   for test in tools/core-tests/*.c; do
-    gcc "${flags[@]}" "$test" "$work"/*.o -lm -o "$work/test"
+    gcc "${flags[@]}" "$test" "$work"/*/*.o -lm -o "$work/test"
     "$work/test"
     echo "$test is clean"
   done

@@ -78,7 +78,7 @@ static void score_block(planning *p, ca_block *block, int own) {
     ca_span_feature(f, block->inputs[k]);
   ca_span_settle(&f->span);
   const size_t cells = (size_t)responses * f->span.stride;
-  if (cells > p->room)
+  if (!p->responses || cells > p->room)
     p->responses = CA_NEW(p->system->host, double, p->room = cells);
   memcpy(p->responses, ca_feature_column(f, block->first), cells * sizeof(double));
   block->omission = ca_score_terms(&p->scorer, responses, p->responses, count,

@@ -116,7 +116,8 @@ static double clustered_variance(const ca_scorer *s, const double *y, const doub
   memset(s->cluster_sums, 0, count * sizeof(double));
   for (int i = 0; i < s->span->rows; i++)
     s->cluster_sums[s->sample->clusters[i] - 1] += x[i] * (y[i] - slope * x[i]);
-  return ca_dot(count, s->cluster_sums, s->cluster_sums) * count / fmax(count - 1.0, 1);
+  return ca_dot(count, s->cluster_sums, s->cluster_sums) * (double)count /
+         fmax((double)count - 1, 1);
 }
 
 /* The sandwich variance allows for unequal spread and for clusters, but is noisy, and too small

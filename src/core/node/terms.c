@@ -137,8 +137,9 @@ int ca_mean_terms(const ca_marginal *marginals, ca_pillow pillow, const ca_doubt
   for (int a = 0; a < pillow.size; a++) {
     const ca_marginal *m = marginals + pillow.members[a];
     const int doubt = a - (pillow.size - doubts.count);
-    const ca_kind kind = doubt < 0 ? CA_KIND_LINEAR : CA_KIND_DOUBTFUL;
-    const double prior = doubt < 0 ? main_prior(m) : doubts.odds[doubt];
+    const int is_doubted = doubts.count > 0 && doubt >= 0;
+    const ca_kind kind = is_doubted ? CA_KIND_DOUBTFUL : CA_KIND_LINEAR;
+    const double prior = is_doubted ? doubts.odds[doubt] : main_prior(m);
     add_main(&list, m, a, CA_BASIS_RAW, kind, prior);
     close_group(&list);
     if (m->skew != 0 && !has_levels(m)) {
