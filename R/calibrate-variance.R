@@ -105,9 +105,8 @@ variance_by_refits <- function(stand_in, directions, weights, own, refit) {
   loadings <- directions$loadings[, used, drop = FALSE]
   slopes <- follow_by_refits(stand_in$plain %*% loadings, weights, refit)
   passed <- tcrossprod(slopes, loadings)
-  rests <- lapply(
-    list(tcrossprod(slopes), passed %*% tcrossprod(stand_in$classical, passed)), variance_gap, own, 1
-  )
+  explained <- list(tcrossprod(slopes), passed %*% tcrossprod(stand_in$classical, passed))
+  rests <- lapply(explained, variance_gap, own, 1)
   least <- which.min(vapply(rests, function(x) sum(diag(x) / pmax(diag(own), 1e-300)), 0))
   rests[[least]] + slopes %*% (directions$variances[used] * t(slopes))
 }
@@ -124,7 +123,8 @@ follow_by_refits <- function(directions, weights, refit) {
 
 # What must be added to `variance` for it to reach this share of `own` in every direction.
 variance_gap <- function(variance, own, share) {
-  scales <- pmax(sqrt(diag(own)), 1e-300)
+  scales <- sqrt(pmax(diag(own), 0))
+  scales[scales < 1e-150] <- 1
   unit <- own / tcrossprod(scales)
   whitener <- scaled_vectors(unit, -0.5) / scales
   gap <- share * diag(ncol(whitener)) - crossprod(whitener, variance %*% whitener)

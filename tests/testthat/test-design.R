@@ -4,7 +4,8 @@ clustered_rows <- function(size = 15) {
   data <- data.frame(h = (unit + 1) %/% 2, k = 1 + unit %% 2, w = runif(length(unit), 1, 3))
   data$t <- rnorm(40)[unit] + rnorm(nrow(data))
   data$m <- data$t + rnorm(40)[unit] + rnorm(nrow(data))
-  transform(data, y = m / 2 + h / 10 + rnorm(40)[unit] + rnorm(nrow(data)))
+  data$y <- data$m / 2 + data$h / 10 + rnorm(40)[unit] + rnorm(nrow(data))
+  data
 }
 chain <- list(m ~ t, y ~ m)
 everything <- list(m ~ t, y ~ m + t)
