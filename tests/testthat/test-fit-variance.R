@@ -126,7 +126,7 @@ test_that("every learner with an interval gets the graph's gain, as its bootstra
       tolerance = 1e-6, label = label
     )
     if (inherits(unseal(fit), c("merMod", "gam"))) next
-    spread <- errors_of(suppressWarnings(boot_augmented(fit, times = 60)))
+    spread <- errors_of(suppressWarnings(boot_augmented(fit, times = 200)))
     ratio <- errors[[slope]] / utils::tail(spread[grep("(^|:)t$", names(spread))], 1)[[1]]
     expect_equal(ratio, 1, tolerance = 0.3, label = label)
   }
