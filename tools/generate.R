@@ -68,7 +68,10 @@ write_makevars <- function() {
     "PKG_CFLAGS = $(SHLIB_OPENMP_CFLAGS) $(C_VISIBILITY)",
     "PKG_LIBS = $(SHLIB_OPENMP_CFLAGS) $(LAPACK_LIBS) $(BLAS_LIBS) $(FLIBS)", "",
     "OBJECTS = \\", paste0("  ", objects, c(rep(" \\", length(objects) - 1L), "")), "",
-    "all: $(SHLIB)", "", paste0(objects, ": ", sources, " ", headers)
+    "# Debugging symbols are four fifths of the library. They are kept, but compressed.",
+    "all: $(SHLIB)",
+    '\t-test "`uname`" != Linux || objcopy --compress-debug-sections $(SHLIB)', "",
+    paste0(objects, ": ", sources, " ", headers)
   ), "src/Makevars")
 }
 
